@@ -1,0 +1,1 @@
+"""What the detectors share: geometry, sensors, files, model files, scoring, training and the ROS base."""

@@ -1,0 +1,68 @@
+"""Oriented 3D boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from indoor3d_core.geometry.transforms import Array, rotation_about_z, transform_points
+
+UNIT_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+EDGES = np.array([(i, i | bit) for bit in (1, 2, 4) for i in range(8) if not i & bit])
+"""The twelve edges, as pairs of rows of `Boxes.corners()`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """N boxes with classes and scores, in metres, in the coordinate frame of whatever holds them."""
+
+    center: Array
+    """(N, 3) geometric centres."""
+    size: Array
+    """(N, 3) full side lengths along each box's own axes."""
+    rotation: Array
+    """(N, 3, 3) whose columns are each box's axes. Its z axis is the object's up."""
+    classes: tuple[str, ...]
+    scores: Array
+    """(N,) from 0 to 1. Labels have 1."""
+
+    @classmethod
+    def from_upright(cls, rows: ArrayLike, classes: Sequence[str], scores: ArrayLike | None = None) -> Boxes:
+        """Build from rows (x, y, z, dx, dy, dz, yaw) of a z-up frame, with z at the box's middle."""
+        table = np.asarray(rows, float).reshape(-1, 7)
+        confidence = np.ones(len(table)) if scores is None else np.asarray(scores, float)
+        return cls(table[:, :3], table[:, 3:6], rotation_about_z(table[:, 6]), tuple(classes), confidence)
+
+    @classmethod
+    def empty(cls) -> Boxes:
+        return cls.from_upright([], [])
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def __getitem__(self, rows: Array | slice) -> Boxes:
+        """Select boxes by mask, indices or slice."""
+        classes = tuple(self.classes[row] for row in np.arange(len(self))[rows])
+        return Boxes(self.center[rows], self.size[rows], self.rotation[rows], classes, self.scores[rows])
+
+    def transformed(self, a_from_b: Array) -> Boxes:
+        """Move the boxes from frame b to frame a."""
+        center = transform_points(a_from_b, self.center)
+        return replace(self, center=center, rotation=a_from_b[:3, :3] @ self.rotation)
+
+    def upright(self) -> Array:
+        """Return the (N, 7) rows of `from_upright`. The boxes must stand upright in their frame."""
+        return np.c_[self.center, self.size, np.arctan2(self.rotation[:, 1, 0], self.rotation[:, 0, 0])]
+
+    def quaternions(self) -> Array:
+        """Return (N, 4) orientations as x, y, z, w."""
+        return Rotation.from_matrix(self.rotation).as_quat() if len(self) else np.zeros((0, 4))
+
+    def corners(self) -> Array:
+        """Return (N, 8, 3) corners; `EDGES` joins them."""
+        return (UNIT_CORNERS * self.size[:, None]) @ self.rotation.transpose(0, 2, 1) + self.center[:, None]

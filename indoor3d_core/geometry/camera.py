@@ -1,0 +1,92 @@
+"""The camera model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.transforms import Array
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A pinhole camera with optional lens distortion.
+
+    Points are in the optical frame: x right, y down, z forward, in metres. Pixels are (column, row),
+    and (0, 0) is the centre of the top-left pixel.
+    """
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    distortion: tuple[float, ...] = ()
+    """OpenCV's coefficients (k1, k2, p1, p2, k3, ...), or k1 to k4 of a fisheye. Empty if rectified."""
+    fisheye: bool = False
+
+    def __post_init__(self) -> None:
+        values = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
+        if not (np.isfinite(values).all() and self.fx > 0 and self.fy > 0):
+            raise InputError(
+                f"The camera is not calibrated: fx={self.fx:g}, fy={self.fy:g}, cx={self.cx:g}, "
+                f"cy={self.cy:g}, but finite values and positive focal lengths are needed. "
+                "Calibrate it, for example with the camera_calibration package."
+            )
+
+    @classmethod
+    def from_matrix(cls, matrix: ArrayLike, width: int, height: int) -> Camera:
+        """Build a camera without distortion from its 3x3 matrix K."""
+        (fx, _, cx), (_, fy, cy), _ = np.reshape(matrix, (3, 3)).astype(float).tolist()
+        return cls(width, height, fx, fy, cx, cy)
+
+    @property
+    def matrix(self) -> Array:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def resized(self, width: int, height: int) -> Camera:
+        """Return the camera of the same picture scaled to another size."""
+        sx, sy = width / self.width, height / self.height
+        cx, cy = (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5
+        return replace(self, width=width, height=height, fx=self.fx * sx, fy=self.fy * sy, cx=cx, cy=cy)
+
+    def project(self, points: Array) -> Array:
+        """Return the (N, 2) pixels of (N, 3) points; NaN for those not in front of the camera."""
+        plane = points[:, :2] / np.where(points[:, 2:] > 1e-6, points[:, 2:], np.nan)
+        if not self.distortion or not len(points):
+            return plane * (self.fx, self.fy) + (self.cx, self.cy)
+        # Far outside the view a distortion polynomial folds back into the picture.
+        plane[np.linalg.norm(plane, axis=1) > 1.2 * _widest_ray(self)] = np.nan
+        rays = np.c_[plane, np.ones(len(plane))][:, None]
+        lens = cv2.fisheye if self.fisheye else cv2
+        pixels, _ = lens.projectPoints(rays, np.zeros(3), np.zeros(3), self.matrix, np.array(self.distortion))
+        return pixels[:, 0]
+
+    def rays(self) -> Array:
+        """Return each pixel's point at depth 1, as a shared (height, width, 3) float32 array."""
+        return _rays(self)
+
+
+@lru_cache(maxsize=8)
+def _rays(camera: Camera) -> Array:
+    rays = np.ones((camera.height, camera.width, 3), np.float32)
+    if camera.distortion:
+        pixels = np.indices((camera.height, camera.width), float)[::-1].reshape(2, -1).T[:, None]
+        lens = cv2.fisheye if camera.fisheye else cv2
+        plane = lens.undistortPoints(np.ascontiguousarray(pixels), camera.matrix, np.array(camera.distortion))
+        rays[..., :2] = plane.reshape(camera.height, camera.width, 2)
+    else:
+        rays[..., 0] = (np.arange(camera.width) - camera.cx) / camera.fx
+        rays[..., 1] = (np.arange(camera.height)[:, None] - camera.cy) / camera.fy
+    return rays
+
+
+@lru_cache(maxsize=8)
+def _widest_ray(camera: Camera) -> float:
+    return float(np.linalg.norm(camera.rays()[..., :2], axis=2).max())

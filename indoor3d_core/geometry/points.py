@@ -1,0 +1,63 @@
+"""A frame's depth image or cloud as valid 3D points."""
+
+import numpy as np
+from numba import njit
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.geometry.transforms import Array, invert, transform_points
+
+SENSOR_RANGE = 8.0
+"""Metres. Depth cameras give little but noise beyond this."""
+
+
+def frame_points(frame: Frame, target_from_frame: Array, max_range: float | None = None) -> tuple[Array, Array]:
+    """Return the valid points as (N, 3) float32 in the target's coordinates, and where each came from.
+
+    The second array holds rows of the cloud, or of the flattened depth image. `max_range` is measured
+    from the frame's origin; None means `SENSOR_RANGE` for a sensor, and no limit for a map or a scan.
+    """
+    limit = max_range or (SENSOR_RANGE if frame.has_sensor else np.inf)
+    if frame.depth is not None:
+        rays = frame.depth.camera.rays().reshape(-1, 3)
+        return _valid_points(rays, frame.depth.metres.ravel(), target_from_frame, float(limit))
+    if frame.cloud is not None:
+        return _valid_points(np.ascontiguousarray(frame.cloud.xyz), None, target_from_frame, float(limit))
+    raise InputError("The input has only a colour image, but a depth image or a point cloud is needed.")
+
+
+def point_colours(frame: Frame, target_from_frame: Array, points: Array, rows: Array) -> Array | None:
+    """Return (N, 3) uint8 RGB for results of `frame_points`, or None if the frame has no colour.
+
+    A point outside the colour camera's view is mid grey.
+    """
+    if frame.cloud is not None and frame.cloud.rgb is not None:
+        return frame.cloud.rgb.take(rows, axis=0)
+    if (colour := frame.colour) is None:
+        return None
+    same_lens = frame.depth is not None and frame.depth.camera == colour.camera
+    if same_lens and np.array_equal(colour.optical_from_frame, np.eye(4)):
+        return colour.rgb.reshape(-1, 3).take(rows, axis=0)
+    optical = transform_points(colour.optical_from_frame @ invert(target_from_frame), points)
+    column, row = np.rint(colour.camera.project(optical)).T
+    seen = (column >= 0) & (column < colour.camera.width) & (row >= 0) & (row < colour.camera.height)
+    rgb = np.full((len(points), 3), 128, np.uint8)
+    rgb[seen] = colour.rgb[row[seen].astype(int), column[seen].astype(int)]
+    return rgb
+
+
+@njit(cache=True, nogil=True)
+def _valid_points(vectors: Array, lengths: Array | None, transform: Array, limit: float) -> tuple[Array, Array]:
+    points, rows = np.empty((len(vectors), 3), np.float32), np.empty(len(vectors), np.int64)
+    count = 0
+    for row in range(len(vectors)):
+        length = np.float32(1) if lengths is None else lengths[row]
+        x, y, z = vectors[row, 0] * length, vectors[row, 1] * length, vectors[row, 2] * length
+        # Written as a test for "inside", so that NaN fails it. Drivers mark missing points with zeros.
+        if length > 0 and 0 < x * x + y * y + z * z < limit * limit:
+            for axis in range(3):
+                turned = transform[axis, 0] * x + transform[axis, 1] * y + transform[axis, 2] * z
+                points[count, axis] = turned + transform[axis, 3]
+            rows[count] = row
+            count += 1
+    return points[:count], rows[:count]

@@ -1,0 +1,1 @@
+"""Bags, frame folders, cloud files, JSONL and pictures."""

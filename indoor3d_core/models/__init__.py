@@ -1,0 +1,1 @@
+"""The detector interface, model files and the catalogue of named models."""

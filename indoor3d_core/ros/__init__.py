@@ -1,0 +1,1 @@
+"""The base node and what it publishes."""

@@ -1,0 +1,53 @@
+"""The settings, each declared once. Node parameters, launch arguments and options follow from it."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from indoor3d_core.errors import InputError
+
+
+def _setting(default: Any, help: str, choices: tuple[str, ...] = (), at_most: float = math.inf) -> Any:
+    return field(default=default, metadata={"help": help, "choices": choices, "at_most": at_most})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a detector runs. None and empty values leave the choice to the input or the model."""
+
+    model: str = _setting("tr3d-ff-lite", "A name from `indoor3d models`, or the path of a model file.")
+    input: str = _setting(
+        "auto", "What to detect in. auto: depth, but for a bag whichever it holds.", ("auto", "depth", "points")
+    )
+    device: str = _setting("auto", "auto, cpu, cuda or cuda:N. auto takes a GPU if there is one.")
+    engine: str = _setting(
+        "auto", "What runs the sparse convolutions. auto: the fastest.", ("auto", "numba", "spconv", "torch")
+    )
+    precision: str = _setting(
+        "auto", "Number format of the image backbone. auto: the fastest.", ("auto", "fp32", "bf16", "fp16")
+    )
+    threads: int | None = _setting(None, "CPU threads. Unset: one per core.")
+    max_rate: float | None = _setting(None, "Most frames to process per second of stamps. Unset: no limit.")
+    max_range: float | None = _setting(
+        None, "Ignore points beyond this many metres. Unset: 8 for a sensor, none for a map or a cloud file."
+    )
+    score_threshold: float | None = _setting(
+        None, "Lowest score to report, for all classes. Unset: the model's own, per class.", at_most=1
+    )
+    classes: tuple[str, ...] = _setting((), "Classes to report. Unset: all of the model's.")
+    gravity: str = _setting(
+        "auto",
+        "Where up comes from. auto: TF, else the IMU, else an estimate from the points.",
+        ("auto", "tf", "imu", "estimate"),
+    )
+    gravity_frame: str = _setting("", "A TF frame whose z axis is up. Unset: odom, then base_link.")
+    output_frame: str = _setting("", "The TF frame to give boxes in. Unset: the input's.")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value, choices, at_most = getattr(self, setting.name), *map(setting.metadata.get, ("choices", "at_most"))
+            if choices and value not in choices:
+                raise InputError(f"{setting.name} is '{value}', but must be one of {', '.join(choices)}.")
+            if isinstance(value, int | float) and not 0 <= value <= at_most:
+                allowed = "0 or more" if at_most == math.inf else f"from 0 to {at_most}"
+                raise InputError(f"{setting.name} is {value}, but must be {allowed}.")
