@@ -1,0 +1,35 @@
+# make test                               lint, type-check and test everything
+# make demo [INPUT=my.bag] [MODEL=name]   play a bag into the node and animate what it finds
+# Both set up .venv first. They use a sourced ROS 2 if there is one, else ROS 2 from wheels.
+
+PYTHON ?= python3
+BIN := .venv/bin
+ROS := $(or $(ROS_DISTRO),wheels)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint .venv/constraints.txt
+
+.PHONY: test lint demo
+
+# A sourced ROS 2 brings pytest plug-ins that current pytest refuses to load.
+test: lint
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
+
+lint: .venv/dev.done
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+	$(BIN)/lint-imports
+
+demo: .venv/base.done
+	@$(BIN)/python -m tools.demo $(if $(INPUT),"$(INPUT)") $(if $(MODEL),--model "$(MODEL)")
+
+.venv/ros-$(ROS).done: $(wildcard tools/ros_env/*.*)
+	@PYTHON=$(PYTHON) bash tools/ros_env/make_venv.sh .venv $(ROS)
+	@touch $@
+
+.venv/base.done: .venv/ros-$(ROS).done setup.py package.xml
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/dev.done: .venv/base.done
+	$(INSTALL) --editable ".[train,spconv,dev]"
+	@touch $@

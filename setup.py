@@ -1,0 +1,68 @@
+"""Builds the package, for pip and for colcon."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+MANIFEST = ElementTree.parse("package.xml")
+
+
+def files(folder: str, *patterns: str) -> tuple[str, list[str]]:
+    """Return a `data_files` entry that copies files of `folder` to the package's share folder."""
+    return f"share/indoor3d/{folder}", sorted(str(path) for pattern in patterns for path in Path(folder).glob(pattern))
+
+
+# pip upgrades NumPy 1 to 2 if the newest release of any library asks for it, and that breaks a robot's cv_bridge.
+# So these stop at their last releases for NumPy 1, on the versions of Python that NumPy 1 runs on.
+KEEP_NUMPY_1 = [
+    'opencv-python-headless<4.12; python_version < "3.13"',
+    'plyfile<1.1.4; python_version < "3.13"',
+    'scipy<1.18; python_version < "3.13"',
+    'numpy<2; python_version < "3.11"',  # Humble's 1.21 is too old for Numba, so pip has to choose another
+]
+
+setup(
+    name="indoor3d",
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    maintainer=MANIFEST.findtext("maintainer"),
+    maintainer_email=MANIFEST.find("maintainer").get("email"),
+    license=MANIFEST.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=["indoor3d*", "tr3d_ros*"]),
+    include_package_data=True,
+    zip_safe=False,
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/indoor3d"]),
+        ("share/indoor3d", ["package.xml"]),
+        files("launch", "*.launch.py"),
+        files("config", "*.yaml", "*.xml"),
+        files("config/train", "*.yaml"),
+    ],
+    install_requires=[
+        "huggingface_hub",
+        "numba",
+        "numpy>=1.22",
+        "opencv-python-headless",
+        "pillow",
+        "plyfile",
+        "pooch",
+        "pypcd4",
+        "pyyaml",
+        "rich",
+        "rosbags>=0.11",
+        "safetensors",
+        "scipy",
+        "torch",
+        "transformers",
+        "typer",
+        *KEEP_NUMPY_1,
+    ],
+    extras_require={
+        "train": ["accelerate", "torch>=2.9", "trimesh"],
+        "spconv": ['spconv; platform_machine == "x86_64" and python_version < "3.14"'],  # it has no other wheels
+        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
+    },
+    entry_points={"console_scripts": ["indoor3d = indoor3d.cli:main", "tr3d_node = tr3d_ros.node:main"]},
+)
