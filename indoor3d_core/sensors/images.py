@@ -29,6 +29,7 @@ _COLOUR_LAYOUTS: dict[str, tuple[int, int | None]] = {
 }
 _DEPTH_HEADER = struct.Struct("<iff")
 """What compressedDepth data opens with: a format number, and A and B of `metres = A / (value - B)`."""
+_MOST_PIXELS = 2**26
 
 
 def encoding_of(message: Any) -> str:
@@ -135,11 +136,38 @@ def _decompress_depth(message: Any) -> Array:
     what = f"A compressed depth image of format '{message.format}'"
     if "compressedDepth" not in message.format:
         return metres_from(uint16_from_file(message.data, what))
-    if message.format.endswith("rvl"):
-        raise InputError(f"{what} arrived, but only png is read. Set the publisher's compressedDepth format to png.")
-    values = uint16_from_file(np.frombuffer(message.data, np.uint8)[_DEPTH_HEADER.size :], what)
+    payload = np.frombuffer(message.data, np.uint8)[_DEPTH_HEADER.size :]
+    try:
+        values = _decode_rvl(payload) if message.format.endswith("rvl") else uint16_from_file(payload, what)
+    except (IndexError, struct.error) as error:
+        raise InputError(f"{what} ({len(message.data)} bytes) is cut or damaged. Check its publisher.") from error
     if encoding_of(message) != "32FC1":
         return metres_from(values)
     _, a, b = _DEPTH_HEADER.unpack_from(message.data)
     shifted = values.astype(np.float32) - np.float32(b)
     return np.divide(np.float32(a), shifted, out=np.zeros_like(shifted), where=(values > 0) & (shifted != 0))
+
+
+def _decode_rvl(payload: Array) -> Array:
+    """Decode Wilson's RVL (2017): runs of zeros and of zigzag differences, as numbers of three bits per nibble."""
+    width, height = struct.unpack_from("<II", payload.data)
+    if not 0 < width * height <= _MOST_PIXELS:
+        raise IndexError("implausible size")
+    # Nibbles fill little-endian 32-bit words from the top. A number ends at the first nibble below 8.
+    octets = payload[8 : len(payload) // 4 * 4].reshape(-1, 4)[:, ::-1].ravel()
+    nibbles = np.stack([octets >> 4, octets & 15], axis=1).ravel().astype(np.int64)
+    edges = np.r_[0, np.flatnonzero(nibbles < 8) + 1]
+    places = np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))
+    numbers = np.add.reduceat((nibbles[: edges[-1]] & 7) << (3 * places.clip(max=15)), edges[:-1])
+    filled, is_difference = np.zeros(width * height, bool), np.zeros(len(numbers), bool)
+    pixel = position = 0
+    while pixel < len(filled):
+        zeros, count = int(numbers[position]), int(numbers[position + 1])
+        pixel, position = pixel + zeros + count, position + 2 + count
+        if pixel > len(filled) or position > len(numbers):
+            raise IndexError("a run passes the end")
+        filled[pixel - count : pixel] = is_difference[position - count : position] = True
+    zigzag = numbers[is_difference]
+    values = np.zeros(width * height, np.uint16)
+    values[filled] = np.cumsum((zigzag >> 1) ^ -(zigzag & 1))
+    return values.reshape(height, width)

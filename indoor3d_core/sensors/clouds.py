@@ -1,0 +1,100 @@
+"""`PointCloud2` messages, and other tables of named fields, as clouds."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.frame import Cloud
+from indoor3d_core.geometry.transforms import Array
+
+_FIELD_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
+_AXES = ("x", "y", "z")
+_COLOUR_FIELDS = (
+    ("rgb",),
+    ("rgba",),
+    ("r", "g", "b"),
+    ("red", "green", "blue"),
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+)
+
+
+def has_colours(message: Any) -> bool:
+    return bool(_colour_fields([field.name for field in message.fields]))
+
+
+def decode_cloud(message: Any, colour: bool = True) -> Cloud:
+    """Return every point of a PointCloud2, valid or not, row by row."""
+    height, width, step = message.height, message.width, message.point_step
+    if not height or not width:
+        return Cloud(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.uint8) if colour else None)
+    # Some drivers leave row_step at 0, or count it in points.
+    row_step = max(message.row_step, width * step)
+    if len(message.data) < (needed := row_step * (height - 1) + width * step):
+        raise InputError(
+            f"A cloud of {width}x{height} points has {len(message.data)} bytes, but its steps ask for {needed}. "
+            "Check its publisher."
+        )
+    data, order = np.frombuffer(message.data, np.uint8), ">" if message.is_bigendian else "<"
+    used = (*_AXES, *(_colour_fields([field.name for field in message.fields]) if colour else ()))
+    columns = {}
+    for field in message.fields:
+        if field.name in used:
+            kind = _FIELD_TYPES.get(field.datatype)
+            if kind is None or field.offset + np.dtype(kind).itemsize > step:
+                raise InputError(
+                    f"The cloud's field '{field.name}' has type {field.datatype} at offset {field.offset}, but needs "
+                    f"a type from 1 to 8 that fits in the point_step of {step}. Check its publisher."
+                )
+            columns[field.name] = np.ndarray((height, width), order + kind, data, field.offset, (row_step, step))
+    _require_axes([field.name for field in message.fields])
+    return cloud_from_columns(columns)
+
+
+def cloud_from_columns(columns: Mapping[str, Array]) -> Cloud:
+    """Build a cloud from equally shaped fields. Coordinates stay float64 if they are, for distant origins."""
+    _require_axes(columns)
+    xyz = _interleave([columns[axis] for axis in _AXES], np.float64 if columns["x"].itemsize == 8 else np.float32)
+    channels = [columns[name] for name in _colour_fields(columns)]
+    if len(channels) == 1:
+        return Cloud(xyz, _unpack(channels[0]))
+    return Cloud(xyz, _to_bytes(_interleave(channels, channels[0].dtype.newbyteorder("="))) if channels else None)
+
+
+def _require_axes(names: Collection[str]) -> None:
+    if not all(axis in names for axis in _AXES):
+        raise InputError(f"The cloud has the fields [{', '.join(names)}], but x, y and z are needed.")
+
+
+def _colour_fields(names: Collection[str]) -> tuple[str, ...]:
+    return next((fields for fields in _COLOUR_FIELDS if all(name in names for name in fields)), ())
+
+
+def _interleave(columns: list[Array], dtype: Any) -> Array:
+    rows = np.empty((*columns[0].shape, 3), dtype)
+    for index, column in enumerate(columns):
+        rows[..., index] = column
+    return rows.reshape(-1, 3)
+
+
+def _unpack(packed: Array) -> Array:
+    """Reinterpret 0xAARRGGBB. Declared as a float it may be NaN, so it is never converted."""
+    if packed.itemsize != 4:
+        raise InputError(f"The cloud's packed colour has {packed.itemsize} bytes, but rgb and rgba need 4.")
+    word = packed.view(np.dtype("u4").newbyteorder(packed.dtype.byteorder))
+    octets = np.ascontiguousarray(word, "<u4").view(np.uint8).reshape(-1, 4)
+    return _interleave([octets[:, 2], octets[:, 1], octets[:, 0]], np.uint8)
+
+
+def _to_bytes(colours: Array) -> Array:
+    """Scale colours of 0..1, 0..255 or 16 bits to uint8."""
+    if colours.dtype == np.uint8:
+        return colours
+    values = np.nan_to_num(colours.astype(np.float32), posinf=0, neginf=0)
+    brightest = values.max(initial=0)
+    if colours.dtype.kind == "f" and brightest <= 1.001:
+        values *= 255
+    elif colours.dtype == np.uint16 and brightest > 255:
+        values /= 257
+    return np.rint(values).clip(0, 255).astype(np.uint8)

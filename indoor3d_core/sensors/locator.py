@@ -1,0 +1,118 @@
+"""Where the sensor is and which way is up, from TF and the IMU."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.sensors.headers import MILLISECOND, SECOND, frame_of, tf_name
+from indoor3d_core.sensors.pairing import History, NotReadyError, mean_acceleration
+from indoor3d_core.sensors.tf_buffer import NoTransformError, TransformBuffer
+from indoor3d_core.settings import Settings
+
+FIXED_FRAMES = ("map", "odom", "world")
+_SLACK = 20 * MILLISECOND
+"""How far a transform is held beyond its first or last sample, once no better one can come."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """An input's frame and stamp, and how long it may wait for what it lacks."""
+
+    frame: str
+    stamp: int
+    can_wait: bool
+    ending: bool
+    """No more messages are coming, so anything that serves is taken."""
+    starting: bool
+    """The stream has just begun, so what is absent may be on its way."""
+    alive_since: int
+    """A source whose newest stamp is older than this has stopped, rather than being late."""
+
+
+class Locator:
+    """Answers for one moment, or raises NotReadyError if the frame should wait or be dropped."""
+
+    def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
+        self.tf = TransformBuffer()
+        self.imu = History(1000)
+        self._settings, self._notify = settings, notify
+
+    def is_fixed(self, frame: str) -> bool:
+        """Whether a frame belongs to the world (REP 105): it has a name for that, or odom hangs from it."""
+        return frame.rpartition("/")[2] in FIXED_FRAMES or frame in self.tf.lineage("odom")
+
+    def pose(self, target: str, moment: Moment, reason: str, advice: str) -> Array:
+        """Return `target_from_frame`, which the frame cannot do without."""
+        try:
+            return self._lookup(tf_name(target), moment.frame, moment)
+        except NoTransformError as error:
+            raise NotReadyError(reason, f"{error}. {advice}", error.invalid) from None
+
+    def pose_if_any(self, target: str, moment: Moment) -> Array | None:
+        """Return `target_from_frame`, waiting for it only if it is about to come."""
+        try:
+            return self._lookup(tf_name(target), moment.frame, moment)
+        except NoTransformError as error:
+            if moment.can_wait and _is_late(error.newest_ns, moment):
+                raise NotReadyError("TF late", f"{error}.") from None
+            return None
+
+    def up(self, moment: Moment) -> Array | None:
+        """Return the upward direction in the moment's frame, or None if it is to be estimated from the points."""
+        mode = self._settings.gravity
+        problems: list[str] = []
+        if mode in ("auto", "tf") and (up := self._up_from_tf(moment, problems)) is not None:
+            return up
+        if mode == "auto" and moment.starting:
+            raise NotReadyError("no gravity", f"{problems[0]} yet.")
+        if mode in ("auto", "imu") and (up := self._up_from_imu(moment, problems)) is not None:
+            return up
+        if mode in ("tf", "imu"):
+            advice = "Set gravity_frame to a frame whose z is up, or" if mode == "tf" else "Publish it, or set"
+            raise NotReadyError("no gravity", f"gravity is {mode}, but {problems[0]}. {advice} gravity to auto.")
+        cause = f", because {' and '.join(problems)}" if problems else ""
+        self._notify(f"Gravity is estimated from the points{cause}. This assumes a roughly upright camera.")
+        return None
+
+    def _lookup(self, target: str, source: str, moment: Moment) -> Array:
+        return self.tf.lookup(target, source, moment.stamp, 0 if moment.can_wait else _SLACK)
+
+    def _up_from_tf(self, moment: Moment, problems: list[str]) -> Array | None:
+        chosen = tf_name(self._settings.gravity_frame)
+        targets = (chosen,) if chosen else ("odom", "base_link")
+        for target in targets:
+            try:
+                up = self._lookup(target, moment.frame, moment)[2, :3]
+            except NoTransformError as error:
+                if error.invalid:
+                    raise NotReadyError("TF invalid", f"{error}. Check its publisher.", final=True) from None
+                if _is_late(error.newest_ns, moment) and not moment.ending:
+                    raise NotReadyError("TF late", f"{error}. Check that both use one clock.") from None
+                if moment.starting and self.tf.knows(target):
+                    raise NotReadyError("no gravity", f"{error} yet.") from None
+            else:
+                self._notify(f"Gravity comes from TF: z of '{target}' is up.")
+                return up
+        problems.append(f"TF has no transform from '{moment.frame}' to {' or '.join(map(repr, targets))} at its stamps")
+        return None
+
+    def _up_from_imu(self, moment: Moment, problems: list[str]) -> Array | None:
+        if not self.imu:
+            problems.append("no IMU message has arrived")
+            return None
+        acceleration, imu_frame = mean_acceleration(self.imu, moment.stamp), frame_of(self.imu.entries[-1][1])
+        if acceleration is None:
+            if self.imu.newest < moment.stamp and _is_late(self.imu.newest, moment) and not moment.ending:
+                lag = (moment.stamp - self.imu.newest) / SECOND
+                raise NotReadyError("IMU late", f"The IMU is {lag:.3f} s behind the input. Check its clock.")
+            problems.append("the IMU gives no acceleration at the input's stamps")
+            return None
+        if (imu_from_frame := self.pose_if_any(imu_frame, moment)) is None:
+            problems.append(f"TF does not connect the IMU's frame '{imu_frame}' to '{moment.frame}'")
+            return None
+        self._notify("Gravity comes from the IMU.")
+        return acceleration @ imu_from_frame[:3, :3]
+
+
+def _is_late(newest: int | None, moment: Moment) -> bool:
+    return newest is not None and newest >= moment.alive_since

@@ -1,0 +1,116 @@
+"""Finding, among one topic's recent messages, the one that belongs to a stamp.
+
+Stamps rise within a topic, so a later message proves that a better match will not come.
+"""
+
+from collections import deque
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.sensors.calibration import info_numbers
+from indoor3d_core.sensors.headers import MILLISECOND, SECOND, stamp_of
+
+SAME_MOMENT = 2 * MILLISECOND
+TOLERANCE = 50 * MILLISECOND
+"""The most that paired stamps may differ by: half the period of a 10 Hz camera."""
+IMU_WINDOW = 250 * MILLISECOND
+"""Accelerations are averaged over this time, which evens out vibration yet follows a tilting head."""
+
+
+class NotReadyError(Exception):
+    """Something that a frame needs is missing."""
+
+    def __init__(self, reason: str, sentence: str, final: bool = False) -> None:
+        super().__init__(sentence)
+        self.reason = reason
+        """A few words to count drops by."""
+        self.final = final
+        """Whether waiting cannot help."""
+
+
+class History:
+    """The latest messages of one topic, oldest first."""
+
+    def __init__(self, length: int) -> None:
+        self.entries: deque[tuple[int, Any]] = deque(maxlen=length)
+
+    def __bool__(self) -> bool:
+        return bool(self.entries)
+
+    @property
+    def newest(self) -> int:
+        return self.entries[-1][0]
+
+    def add(self, message: Any) -> None:
+        stamp = stamp_of(message)
+        if self and stamp < self.newest:
+            self.entries.clear()
+        self.entries.append((stamp, message))
+
+    def nearest(self, stamp: int) -> tuple[int, Any]:
+        """Return the entry closest in time; of equals, the last to arrive."""
+        return min(reversed(self.entries), key=lambda entry: abs(entry[0] - stamp))
+
+    def forget_ahead_of(self, stamp: int) -> None:
+        """After time has jumped back, drop the messages if they are still in the old time."""
+        if self and self.newest > stamp:
+            self.entries.clear()
+
+
+def match_image(images: History, stamp: int, can_wait: bool) -> Any:
+    """Return the image nearest to a stamp. Without stamps, it is the last to arrive."""
+    if not images:
+        raise NotReadyError("no colour", "No colour image has arrived")
+    if not stamp or not images.newest:
+        return images.entries[-1][1]
+    found, image = images.nearest(stamp)
+    offset = abs(found - stamp)
+    period = images.newest - images.entries[-2][0] if len(images.entries) > 1 else 0
+    passed = images.newest >= stamp
+    if offset <= SAME_MOMENT or (offset <= TOLERANCE and (passed or not can_wait or 2 * offset <= period)):
+        return image
+    sentence = (
+        f"The nearest colour image is stamped {offset / SECOND:.3f} s {'after' if found > stamp else 'before'} "
+        f"the input, but at most {TOLERANCE / SECOND:g} s is allowed"
+    )
+    raise NotReadyError("stamps offset", sentence, final=passed)
+
+
+def match_info(infos: History, stamp: int, earlier: Collection[int], can_wait: bool) -> Any:
+    """Return the CameraInfo that holds at an image's stamp. `infos` is not empty.
+
+    `earlier` are the stamps of the images just before. If those had a CameraInfo each, this one's is waited for.
+    """
+    if not stamp or not infos.newest:
+        return infos.entries[-1][1]
+    found, info = infos.nearest(stamp)
+    if abs(found - stamp) <= SAME_MOMENT:
+        return info
+    own = sum(abs(infos.nearest(other)[0] - other) <= SAME_MOMENT for other in earlier)
+    one_each = 2 * own > len(earlier)
+    if infos.newest < stamp:
+        if can_wait and (one_each or not earlier):
+            raise NotReadyError("no camera_info", "The CameraInfo of the image's stamp has not arrived")
+        return info
+    before = next((message for time, message in reversed(infos.entries) if time < stamp), None)
+    if before is None or abs(found - stamp) <= TOLERANCE:
+        return info
+    after = next(message for time, message in infos.entries if time > stamp)
+    if one_each and not np.array_equal(info_numbers(before, "k"), info_numbers(after, "k")):
+        raise NotReadyError("no camera_info", "The image's CameraInfo was lost while the calibration changed", True)
+    return before
+
+
+def mean_acceleration(imu: History, stamp: int) -> Array | None:
+    """Return the IMU's mean reading up to a stamp, which points up (REP 145), or None if it has none there."""
+    stamp = stamp if stamp and imu.newest else imu.newest
+    last, _ = imu.nearest(stamp)
+    if abs(last - stamp) > TOLERANCE:
+        return None
+    readings = [message.linear_acceleration for time, message in imu.entries if last - IMU_WINDOW <= time <= last]
+    vectors = np.array([(reading.x, reading.y, reading.z) for reading in readings])
+    total = vectors[np.isfinite(vectors).all(axis=1)].sum(axis=0)
+    return total / len(vectors) if np.linalg.norm(total) > 0.1 * len(vectors) else None

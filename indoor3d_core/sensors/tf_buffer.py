@@ -1,0 +1,113 @@
+"""A TF tree that is fed `TFMessage`s and knows no clock."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from indoor3d_core.geometry.transforms import Array, invert, rigid
+from indoor3d_core.sensors.headers import SECOND, frame_of, stamp_of, tf_name
+
+HISTORY = 2000
+"""Samples kept of each moving link, at least: ten seconds at 200 Hz."""
+
+_Pose = tuple[float, ...]
+"""x, y, z, then the quaternion's x, y, z, w."""
+
+
+class NoTransformError(LookupError):
+    """A transform is not known at the time asked for."""
+
+    def __init__(self, sentence: str, newest_ns: int | None = None, invalid: bool = False) -> None:
+        super().__init__(sentence)
+        self.newest_ns = newest_ns
+        """Set if the transform is only late: the stamp that TF has reached."""
+        self.invalid = invalid
+        """Whether it was published, but with numbers that are no transform."""
+
+
+@dataclass
+class _Link:
+    parent: str
+    static: bool
+    stamps: list[int] = field(default_factory=list)
+    poses: list[_Pose] = field(default_factory=list)
+
+
+class TransformBuffer:
+    """Static and moving transforms, interpolated as tf2 does, with bounded memory."""
+
+    def __init__(self) -> None:
+        self._links: dict[str, _Link] = {}
+
+    def add(self, message: Any, static: bool = False) -> None:
+        for stamped in message.transforms:
+            t, q = stamped.transform.translation, stamped.transform.rotation
+            pose, stamp = (t.x, t.y, t.z, q.x, q.y, q.z, q.w), stamp_of(stamped)
+            # A transform without a time holds until it is replaced.
+            self._insert(frame_of(stamped), tf_name(stamped.child_frame_id), stamp, pose, static or stamp == 0)
+
+    def knows(self, frame: str) -> bool:
+        return frame in self._links or any(link.parent == frame for link in self._links.values())
+
+    def lineage(self, frame: str) -> list[str]:
+        """Return the frame, its parent and so on up to the root."""
+        frames = [frame]
+        while (link := self._links.get(frames[-1])) and link.parent not in frames:
+            frames.append(link.parent)
+        return frames
+
+    def lookup(self, target: str, source: str, stamp_ns: int, slack_ns: int = 0) -> Array:
+        """Return `target_from_source` at a stamp, or the newest for stamp 0, else raise NoTransformError.
+
+        A link's first and last samples also hold for `slack_ns` beyond them.
+        """
+        above_source, above_target = self.lineage(source), self.lineage(target)
+        shared = next((frame for frame in above_source if frame in above_target), None)
+        if shared is None:
+            raise NoTransformError(f"TF does not connect '{source}' to '{target}'")
+        sides = []
+        for frames in (above_source, above_target):
+            shared_from_frame = rigid()
+            for child in frames[: frames.index(shared)]:
+                shared_from_frame = self._parent_from(child, stamp_ns, slack_ns) @ shared_from_frame
+            sides.append(shared_from_frame)
+        return invert(sides[1]) @ sides[0]
+
+    def forget_ahead_of(self, stamp_ns: int) -> None:
+        """After time has jumped back, empty the moving links that are still in the old time."""
+        self._links = {name: link for name, link in self._links.items() if link.static or link.stamps[-1] <= stamp_ns}
+
+    def _insert(self, parent: str, child: str, stamp: int, pose: _Pose, static: bool) -> None:
+        link = self._links.get(child)
+        if link is None or static or link.static or link.parent != parent or stamp < link.stamps[-1] - SECOND:
+            link = self._links[child] = _Link(parent, static)
+        index = bisect_left(link.stamps, stamp)
+        end = index + (link.stamps[index : index + 1] == [stamp])
+        link.stamps[index:end], link.poses[index:end] = [stamp], [pose]
+        if len(link.stamps) > 2 * HISTORY:
+            del link.stamps[:-HISTORY], link.poses[:-HISTORY]
+
+    def _parent_from(self, child: str, stamp: int, slack: int) -> Array:
+        link = self._links[child]
+        name, first, last = f"TF from '{link.parent}' to '{child}'", link.stamps[0], link.stamps[-1]
+        if link.static or stamp == 0:
+            stamp = last
+        if stamp > last + slack:
+            raise NoTransformError(f"{name} is {(stamp - last) / SECOND:.3f} s behind the input's stamp", last)
+        if stamp < first - slack:
+            raise NoTransformError(f"{name} begins {(first - stamp) / SECOND:.3f} s after the input's stamp")
+        stamp = min(max(stamp, first), last)
+        after = bisect_left(link.stamps, stamp)
+        before = after if link.stamps[after] == stamp else after - 1
+        poses = np.array(link.poses[before : after + 1])
+        if not (np.isfinite(poses).all() and (np.linalg.norm(poses[:, 3:], axis=1) > 1e-3).all()):
+            raise NoTransformError(f"{name} holds NaN, infinity or a zero quaternion", invalid=True)
+        start = Rotation.from_quat(poses[0, 3:])
+        if before == after:
+            return rigid(start.as_matrix(), poses[0, :3])
+        share = (stamp - link.stamps[before]) / (link.stamps[after] - link.stamps[before])
+        turn = Rotation.from_rotvec(share * (start.inv() * Rotation.from_quat(poses[1, 3:])).as_rotvec())
+        return rigid((start * turn).as_matrix(), poses[0, :3] + share * (poses[1, :3] - poses[0, :3]))
