@@ -84,10 +84,9 @@ def _read(path: Path, description: dict[str, Any], with_colour: bool) -> Frame:
     if depth is None or (with_colour and (path / COLOUR).exists()):
         colour = _read_colour(description, rgb_from_file((path / COLOUR).read_bytes(), COLOUR), depth)
     poses = {} if description.get("pose") is None else {"odom": _read_transform(description, "pose")}
+    rotation = poses["odom"][:3, :3] if poses else None
     if description.get(_GRAVITY) is not None:
         rotation = _checked_rotation(_numbers(description, _GRAVITY, 3, 3), _GRAVITY)
-    else:
-        rotation = poses["odom"][:3, :3] if poses else None
     level = None if rotation is None else levelling(rotation[2])
     stamp_ns = description.get("stamp_ns")
     if stamp_ns is not None and not (isinstance(stamp_ns, int) and stamp_ns >= 0):

@@ -14,8 +14,6 @@ from indoor3d_core.sensors.locator import Locator, Moment
 from indoor3d_core.sensors.pairing import History, NotReadyError, match_image, match_info
 from indoor3d_core.settings import Settings
 
-__all__ = ["ROLES", "Capture", "FrameAssembler"]
-
 ROLES = ("image", "camera_info", "depth", "depth_camera_info", "points", "imu", "tf", "tf_static")
 WITHOUT_COLOUR = "or use the model tr3d-lite, which needs no colour."
 
@@ -25,6 +23,12 @@ _FEWEST_NEWER = 3
 """It also waits for this many newer inputs, since one stamp of a slow stream can outrun the other topics."""
 _MOST_NEWER = 45
 """Bounds memory when stamps are dense."""
+
+
+def within_rate(stamp: int, last: int | None, max_rate: float | None) -> bool:
+    """Whether a frame may follow the last one taken. Frames without stamps, and those after a jump back, may."""
+    # The margin keeps jitter from turning a 30 Hz camera limited to 10 Hz into 7.5 Hz.
+    return not (max_rate and stamp and last is not None and 0 <= stamp - last < 0.98 * SECOND / max_rate)
 
 
 class FrameAssembler:
@@ -134,7 +138,7 @@ class FrameAssembler:
         captures = []
         while self._pending:
             stamp, message = self._pending[0]
-            if self._too_soon(stamp):
+            if not within_rate(stamp, self._released, self.settings.max_rate):
                 self.dropped["max_rate"] += 1
                 self._pending.popleft()
                 continue
@@ -149,12 +153,6 @@ class FrameAssembler:
                 self.dropped[missing.reason] += 1
             self._decided.append(self._pending.popleft()[0])
         return captures
-
-    def _too_soon(self, stamp: int) -> bool:
-        if not self.settings.max_rate or self._released is None or stamp == 0:
-            return False
-        # The margin keeps jitter from turning a 30 Hz camera limited to 10 Hz into 7.5 Hz.
-        return stamp - self._released < 0.98 * SECOND / self.settings.max_rate
 
     def _moment(self, stamp: int, message: Any, ending: bool) -> Moment:
         age, newer = self._newest - stamp, len(self._pending) - 1

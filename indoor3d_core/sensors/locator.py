@@ -1,6 +1,8 @@
 """Where the sensor is and which way is up, from TF and the IMU."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from indoor3d_core.geometry.transforms import Array
@@ -12,6 +14,7 @@ from indoor3d_core.settings import Settings
 FIXED_FRAMES = ("map", "odom", "world")
 _SLACK = 20 * MILLISECOND
 """How far a transform is held beyond its first or last sample, once no better one can come."""
+_BEFORE_TF = 10 * SECOND
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class Locator:
     def _up_from_tf(self, moment: Moment, problems: list[str]) -> Array | None:
         chosen = tf_name(self._settings.gravity_frame)
         targets = (chosen,) if chosen else ("odom", "base_link")
+        begin_later = []
         for target in targets:
             try:
                 up = self._lookup(target, moment.frame, moment)[2, :3]
@@ -88,13 +92,24 @@ class Locator:
                     raise NotReadyError("TF invalid", f"{error}. Check its publisher.", final=True) from None
                 if _is_late(error.newest_ns, moment) and not moment.ending:
                     raise NotReadyError("TF late", f"{error}. Check that both use one clock.") from None
-                if moment.starting and self.tf.knows(target):
+                if error.early:
+                    begin_later.append(target)
+                elif moment.starting and self.tf.knows(target):
                     raise NotReadyError("no gravity", f"{error} yet.") from None
             else:
-                self._notify(f"Gravity comes from TF: z of '{target}' is up.")
-                return up
+                return self._announced(up, target)
+        for target in begin_later:
+            # An input may precede the first transform. That serves if the tilt has not changed since.
+            with suppress(NoTransformError):
+                up = self.tf.lookup(target, moment.frame, moment.stamp, _BEFORE_TF)[2, :3]
+                if up @ self.tf.lookup(target, moment.frame, 0)[2, :3] > math.cos(math.radians(2)):
+                    return self._announced(up, target)
         problems.append(f"TF has no transform from '{moment.frame}' to {' or '.join(map(repr, targets))} at its stamps")
         return None
+
+    def _announced(self, up: Array, target: str) -> Array:
+        self._notify(f"Gravity comes from TF: z of '{target}' is up.")
+        return up
 
     def _up_from_imu(self, moment: Moment, problems: list[str]) -> Array | None:
         if not self.imu:

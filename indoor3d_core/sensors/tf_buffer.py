@@ -20,10 +20,12 @@ _Pose = tuple[float, ...]
 class NoTransformError(LookupError):
     """A transform is not known at the time asked for."""
 
-    def __init__(self, sentence: str, newest_ns: int | None = None, invalid: bool = False) -> None:
+    def __init__(self, sentence: str, newest_ns: int | None = None, early: bool = False, invalid: bool = False) -> None:
         super().__init__(sentence)
         self.newest_ns = newest_ns
         """Set if the transform is only late: the stamp that TF has reached."""
+        self.early = early
+        """Whether the stamp is from before its first sample."""
         self.invalid = invalid
         """Whether it was published, but with numbers that are no transform."""
 
@@ -98,7 +100,9 @@ class TransformBuffer:
         if stamp > last + slack:
             raise NoTransformError(f"{name} is {(stamp - last) / SECOND:.3f} s behind the input's stamp", last)
         if stamp < first - slack:
-            raise NoTransformError(f"{name} begins {(first - stamp) / SECOND:.3f} s after the input's stamp")
+            raise NoTransformError(
+                f"{name} begins {(first - stamp) / SECOND:.3f} s after the input's stamp", early=True
+            )
         stamp = min(max(stamp, first), last)
         after = bisect_left(link.stamps, stamp)
         before = after if link.stamps[after] == stamp else after - 1

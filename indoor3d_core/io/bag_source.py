@@ -1,0 +1,99 @@
+"""A bag as frames, through the assembler that the nodes use."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.geometry.transforms import invert
+from indoor3d_core.io.bag_reader import Bag
+from indoor3d_core.io.bag_topics import choose_topics
+from indoor3d_core.sensors.assembler import Capture, FrameAssembler
+from indoor3d_core.sensors.clouds import has_colours
+from indoor3d_core.sensors.encode import boxes_from_message
+from indoor3d_core.sensors.headers import frame_of, stamp_of, tf_name
+from indoor3d_core.settings import Settings
+
+
+class BagSource:
+    """Every frame of a bag. None is dropped for being slow to process."""
+
+    def __init__(
+        self,
+        path: Path,
+        settings: Settings,
+        *,
+        uses_image: bool,
+        uses_point_colours: bool,
+        colour_if_present: bool,
+        topics: Mapping[str, str] | None,
+        notify: Callable[[str], None],
+    ) -> None:
+        with Bag(path) as bag:
+            chosen = choose_topics(bag, settings.input, "unused", topics)
+            lead = "depth" if "depth" in chosen else "points"
+            coloured = lead == "points" and has_colours(bag.first(chosen[lead]))
+            needed = uses_image or (uses_point_colours and not coloured)
+            colour: Literal["needed", "optional", "unused"] = "optional" if colour_if_present else "unused"
+            self.topics = choose_topics(bag, lead, "needed" if needed else colour, topics, notify)
+            """The topic of each role."""
+            self.count: int | None = None if settings.max_rate else bag.topics[chosen[lead]].count
+        self._path, self._lead, self._notify = path, lead, notify
+        self._assembler = partial(
+            FrameAssembler,
+            replace(settings, input=lead),
+            uses_image,
+            uses_point_colours,
+            notify,
+            colour_if_present=colour_if_present and "image" in self.topics,
+        )
+
+    def __iter__(self) -> Iterator[Callable[[], Frame]]:
+        with Bag(self._path) as bag:
+            labels = {stamp_of(message): message for message in self._messages(bag, "labels")}
+            assembler = self._assembler(pose_frames=sorted({frame_of(message) for message in labels.values()}))
+            # A recorder may receive static TF well after the first images. Each link starts with its first value.
+            for message in reversed(list(islice(self._messages(bag, "tf_static"), 100))):
+                assembler.add("tf_static", message)
+            count = 0
+            for capture in self._captures(bag, assembler):
+                count += 1
+                colour_stamp = stamp_of(capture.colour.message) if capture.colour else capture.stamp_ns
+                yield partial(_labelled, capture, labels.get(capture.stamp_ns, labels.get(colour_stamp)))
+        if not count:
+            raise InputError(f"{self._path} gives no frame. {assembler.waiting_for()} {self._choices()}")
+        if lost := {reason: number for reason, number in assembler.dropped.items() if reason != "max_rate"}:
+            reasons = ", ".join(f"{reason}: {number}" for reason, number in lost.items())
+            self._notify(f"{sum(lost.values())} of {assembler.received[self._lead]} frames were dropped ({reasons}).")
+
+    def _messages(self, bag: Bag, role: str) -> Iterator[Any]:
+        return (message for *_, message in bag.messages({role: self.topics[role]} if role in self.topics else {}))
+
+    def _captures(self, bag: Bag, assembler: FrameAssembler) -> Iterator[Capture]:
+        wanted = {role: topic for role, topic in self.topics.items() if role in assembler.roles}
+        for role, topic, _, message in bag.messages(wanted):
+            yield from assembler.add(role, message, topic)
+        yield from assembler.flush()
+
+    def _choices(self) -> str:
+        listing = " ".join(f"{role}={topic}" for role, topic in self.topics.items())
+        return f"The topics read were {listing}; --topic ROLE=NAME changes one."
+
+
+def _labelled(capture: Capture, labels: Any) -> Frame:
+    frame = capture.frame()
+    if labels is None:
+        return frame
+    boxes, source = boxes_from_message(labels), frame_of(labels)
+    if len(boxes) and source != tf_name(frame.frame_id):
+        if source not in frame.poses:
+            raise InputError(
+                f"The labels are in the frame '{source}', which TF does not connect to '{frame.frame_id}' at their "
+                "stamp. Record that transform, or give the labels in the input's frame."
+            )
+        boxes = boxes.transformed(invert(frame.poses[source]))
+    return replace(frame, labels=boxes)

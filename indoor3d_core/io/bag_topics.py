@@ -1,0 +1,169 @@
+"""Which of a bag's topics plays which role, judged by type, encoding and name."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
+from typing import Literal
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.io.bag_reader import TF_MESSAGE, Bag
+from indoor3d_core.io.bag_types import DETECTIONS
+from indoor3d_core.sensors.calibration import is_rectified
+from indoor3d_core.sensors.headers import frame_of
+from indoor3d_core.sensors.images import DEPTH_TYPES, encoding_of
+
+_IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_INFOS = ("sensor_msgs/msg/CameraInfo",)
+ROLE_TYPES = {
+    "image": _IMAGES,
+    "camera_info": _INFOS,
+    "depth": _IMAGES,
+    "depth_camera_info": _INFOS,
+    "points": ("sensor_msgs/msg/PointCloud2",),
+    "imu": ("sensor_msgs/msg/Imu",),
+    "tf": (TF_MESSAGE,),
+    "tf_static": (TF_MESSAGE,),
+    "labels": (DETECTIONS,),
+}
+_NEITHER = {"ir", "infra", "infrared", "confidence", "disparity", "amplitude", "thermal", "mask", "overlay"}
+"""Words in the names of images that are neither depth nor colour, whatever their encoding."""
+_STREAMS = {"depth", "color", "colour", "rgb", "stereo", "image", "points", "point", "left", "right", "sensor"}
+"""Words that begin the part of a name that follows the camera's namespace."""
+
+
+def choose_topics(
+    bag: Bag,
+    input: str = "auto",
+    colour: Literal["needed", "optional", "unused"] = "optional",
+    given: Mapping[str, str] | None = None,
+    notify: Callable[[str], None] = lambda remark: None,
+) -> dict[str, str]:
+    """Return the topic of each role that the bag can fill: `depth` or `points`, but never both.
+
+    `given` overrides the choice for its roles.
+    """
+    finder = _Finder(bag, {role: _checked(bag, role, name) for role, name in (given or {}).items()})
+    lead = finder.lead_role(input)
+    chosen = {lead: finder.one(lead, finder.candidates(lead))}
+    near = chosen[lead]
+    if lead == "depth":
+        chosen["depth_camera_info"] = finder.info_for("depth_camera_info", near) or finder.given.get("camera_info", "")
+    for role in ("tf", "tf_static", "labels"):
+        chosen[role] = finder.one(role, _closest(finder.candidates(role), near))
+    for role in ("imu",) if colour == "unused" else ("imu", "image"):
+        try:
+            chosen[role] = finder.one(role, _closest(finder.candidates(role), near))
+            if role == "image" and chosen[role]:
+                chosen["camera_info"] = finder.info_for("camera_info", chosen[role])
+        except InputError as ambiguity:
+            if role == "image" and colour == "needed":
+                raise
+            chosen.pop(role, None)
+            notify(f"No {role} is used. {ambiguity}")
+    return {role: topic for role, topic in chosen.items() if topic}
+
+
+def _checked(bag: Bag, role: str, name: str) -> str:
+    if role not in ROLE_TYPES:
+        raise InputError(f"--topic names the role '{role}', but the roles are {', '.join(ROLE_TYPES)}.")
+    fitting = _of_type(bag, role)
+    topic = next((topic for topic in fitting if topic.lstrip("/") == name.lstrip("/")), None)
+    if topic is None:
+        raise InputError(
+            f"{bag.path} has no {ROLE_TYPES[role][0]} messages on '{name}'. "
+            f"Its topics of that type are: {', '.join(fitting) or 'none'}."
+        )
+    return topic
+
+
+def _of_type(bag: Bag, role: str) -> list[str]:
+    return sorted(topic.name for topic in bag.topics.values() if topic.type in ROLE_TYPES[role])
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall("[a-z]+", name.lower()))
+
+
+def _namespace(topic: str) -> tuple[str, ...]:
+    return tuple(takewhile(lambda part: not _words(part) & _STREAMS, topic.strip("/").split("/")))
+
+
+def _base(topic: str) -> str:
+    """Drop the suffix of an image transport."""
+    return re.sub("/compressed(Depth)?$", "", topic)
+
+
+def _best(topics: Sequence[str], merit: Callable[[str], int]) -> list[str]:
+    top = max(map(merit, topics), default=0)
+    return [topic for topic in topics if merit(topic) == top]
+
+
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
+
+
+def _closest(topics: Sequence[str], near: str) -> list[str]:
+    """Keep the topics that share most of a camera's namespace."""
+    return _best(topics, lambda topic: _shared(topic.strip("/").split("/"), _namespace(near)))
+
+
+class _Finder:
+    def __init__(self, bag: Bag, given: Mapping[str, str]) -> None:
+        self.bag, self.given = bag, given
+        self._encodings = {topic: encoding_of(bag.first(topic)) for topic in _of_type(bag, "image")}
+
+    def lead_role(self, input: str) -> str:
+        roles = ["depth", "points"] if input == "auto" else [input]
+        found = [role for role in roles if role in self.given] or [role for role in roles if self.candidates(role)]
+        if found:
+            return found[0]
+        wanted = " or ".join({"depth": "depth image", "points": "point cloud"}[role] for role in roles)
+        listing = ", ".join(f"{topic.name} ({topic.type})" for _, topic in sorted(self.bag.topics.items()))
+        others = self.candidates("depth") or self.candidates("points")
+        advice = "Set input to auto." if others else "Record a depth camera's depth and camera_info, or its cloud."
+        raise InputError(f"{self.bag.path} has no {wanted} topic. It has: {listing or 'no messages'}. {advice}")
+
+    def candidates(self, role: str) -> list[str]:
+        topics = _of_type(self.bag, role)
+        if role in ("depth", "image"):
+            return [topic for topic in topics if self._kind(topic) == role]
+        if role in ("tf", "tf_static", "labels"):
+            return [topic for topic in topics if topic.rpartition("/")[2] == role]
+        return topics
+
+    def one(self, role: str, topics: Sequence[str]) -> str:
+        """Return the role's topic, or "" if there is none. Among one camera's forms of a stream, take the best."""
+        if role in self.given:
+            return self.given[role]
+        if role in ("depth", "image") and len(set(map(_namespace, topics))) == 1:
+            topics = _best(topics, lambda topic: bool(_words(topic) & {"color", "colour", "rgb", "registered"}))
+            topics = _best(topics, lambda topic: not self._encodings[topic].startswith(("mono8", "bayer")))
+            topics = _best(topics, is_rectified)
+            topics = [topic for topic in topics if _base(topic) == topic or _base(topic) not in topics]
+        if len(topics) > 1:
+            raise InputError(
+                f"{self.bag.path} has several topics that could be '{role}': {', '.join(topics)}. "
+                f"Pick one, as in --topic {role}={topics[0]}"
+            )
+        return topics[0] if topics else ""
+
+    def info_for(self, role: str, image: str) -> str:
+        """Return an image's CameraInfo topic. One that names another frame than the image is another lens's."""
+        infos, base = _of_type(self.bag, role), _base(image)
+        if f"{base}_camera_info" in infos:
+            return self.one(role, [f"{base}_camera_info"])
+        frame, folder = frame_of(self.bag.first(image)), base.rpartition("/")[0]
+        fitting = [info for info in infos if frame_of(self.bag.first(info)) in (frame, "") or not frame]
+        kinds = {self._kind(topic) for topic in self._encodings if _base(topic).rpartition("/")[0] == folder}
+        if (sibling := f"{folder}/camera_info") in (fitting if {"depth", "image"} <= kinds else infos):
+            return self.one(role, [sibling])
+        return self.one(role, _best(fitting, lambda info: _shared(info.split("/"), base.split("/"))))
+
+    def _kind(self, topic: str) -> str:
+        words, encoding = _words(topic), self._encodings[topic]
+        if words & _NEITHER:
+            return ""
+        if encoding in DEPTH_TYPES or topic.endswith("compressedDepth"):
+            return "depth" if encoding != "mono16" or "depth" in words else ""
+        # 8-bit depth is still depth, so that it gets its own refusal. Colour may be aligned to depth.
+        return "depth" if "depth" in words and not re.search("(rgb|colou?r).*depth", topic) else "image"

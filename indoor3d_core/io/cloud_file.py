@@ -1,0 +1,75 @@
+"""PCD, PLY and raw `.bin` point clouds."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.geometry.gravity import estimate_levelling
+from indoor3d_core.geometry.transforms import Array, rigid
+from indoor3d_core.sensors.clouds import cloud_from_columns
+
+SUFFIXES = (".pcd", ".ply", ".bin")
+_BIN_FIELDS = ("x", "y", "z", "r", "g", "b")
+
+
+def read_cloud_file(path: str | Path, gravity: str = "auto") -> Frame:
+    """Read a cloud as z-up, in the frame `map`. If `gravity` is "estimate" it is levelled, and its frame is `scan`."""
+    path = Path(path)
+    kind = path.suffix.lower()
+    read = {".pcd": _read_pcd, ".ply": _read_ply, ".bin": _read_bin}[kind]
+    try:
+        if not path.stat().st_size:
+            raise ValueError("it is empty")
+        table = read(path)
+    except ImportError:
+        raise
+    except Exception as error:  # the libraries let through whatever NumPy, struct or pydantic raise on damage
+        cause = " ".join(str(error).split())[:200].rstrip(".")
+        raise InputError(f"{path} is not a readable {kind} cloud: {cause}. Export it again.") from error
+    try:
+        cloud = cloud_from_columns({name: table[name] for name in table.dtype.names or ()})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    frame = Frame(cloud=cloud, level_from_frame=rigid(), has_sensor=False, frame_id="map", name=path.stem)
+    if gravity == "estimate":
+        return replace(frame, level_from_frame=estimate_levelling(frame), frame_id="scan")
+    return frame
+
+
+def _read_pcd(path: Path) -> Array:
+    from pypcd4 import PointCloud
+
+    try:
+        cloud = PointCloud.from_path(path)
+    except ValueError as error:
+        if hasattr(error, "errors"):  # pydantic's, which lists the header's fields at length
+            names = dict.fromkeys(str(problem["loc"][0]).upper() for problem in error.errors())
+            raise ValueError(f"its header has no valid {', '.join(names)}, as PCD 0.7 needs") from error
+        raise
+    table = np.atleast_1d(cloud.pc_data)
+    if len(table) != cloud.metadata.points:
+        raise ValueError(f"it has {len(table)} points, but its header says {cloud.metadata.points}")
+    return table
+
+
+def _read_ply(path: Path) -> Array:
+    from plyfile import PlyData
+
+    ply = PlyData.read(str(path))
+    if "vertex" not in ply:
+        raise ValueError("it has no vertex element")
+    return ply["vertex"].data
+
+
+def _read_bin(path: Path) -> Array:
+    layout = "rows of six float32: x, y, z, r, g, b"
+    if (size := path.stat().st_size) % 24:
+        raise ValueError(f"its {size} bytes are not {layout}")
+    rows = np.fromfile(path, "<f4").reshape(-1, 6)
+    # Rows of another length, such as KITTI's four, put coordinates where the colours are expected.
+    if (rows[:, 3:] < 0).any() or (rows[:, 3:] > 255).any():
+        raise ValueError(f"its colours lie outside 0..1 and 0..255, so it does not hold {layout}")
+    return rows.view([(name, "<f4") for name in _BIN_FIELDS])[:, 0]

@@ -1,0 +1,135 @@
+"""Any input path as a series of frames."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Protocol
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.geometry.gravity import estimate_levelling, sample_points, view_axis
+from indoor3d_core.io import bag_reader, cloud_file, image_file
+from indoor3d_core.io.bag_source import BagSource
+from indoor3d_core.io.frame_folder import COLOUR, find_frame_folders, read_frame_folder
+from indoor3d_core.sensors.assembler import WITHOUT_COLOUR, within_rate
+from indoor3d_core.settings import Settings
+
+_LOG = logging.getLogger("indoor3d")
+_KINDS = (
+    f"a bag (a folder, or {', '.join(bag_reader.SUFFIXES)}), a frame folder or a folder of them, "
+    f"a cloud file ({', '.join(cloud_file.SUFFIXES)}) or a picture ({', '.join(image_file.SUFFIXES)})"
+)
+
+
+class Source(Protocol):
+    """Yields one function per frame, which reads or decodes it, so that the caller can time that too."""
+
+    count: int | None
+    """How many frames to expect at most, if that is known."""
+
+    def __iter__(self) -> Iterator[Callable[[], Frame]]: ...
+
+
+@dataclass
+class _Files:
+    readers: list[Callable[[], Frame]]
+    count: int | None
+
+    def __iter__(self) -> Iterator[Callable[[], Frame]]:
+        return iter(self.readers)
+
+
+def open_source(
+    path: str | Path,
+    settings: Settings = Settings(),  # noqa: B008 (frozen)
+    *,
+    uses_image: bool = False,
+    uses_point_colours: bool = False,
+    colour_if_present: bool = True,
+    calibration: Path | None = None,
+    topics: Mapping[str, str] | None = None,
+    notify: Callable[[str], None] = _LOG.info,
+) -> Source:
+    """Open a bag, a frame folder or a folder of them, a cloud file, or a picture with its `calibration`.
+
+    `uses_image` and `uses_point_colours` are the model's needs. `colour_if_present` reads colour beyond those,
+    and never drops a frame for lack of it. `topics` picks a bag's topics by role. `notify` hears each remark once.
+    """
+    path, notify = Path(path), lru_cache(maxsize=256)(notify)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give {_KINDS}.")
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    if calibration is not None and suffix not in image_file.SUFFIXES:
+        raise InputError(f"--calibration is for a single picture, but {path} is none. Leave it out.")
+    if bag_reader.bag_parts(path):
+        return BagSource(
+            path,
+            settings,
+            uses_image=uses_image,
+            uses_point_colours=uses_point_colours,
+            colour_if_present=colour_if_present,
+            topics=topics,
+            notify=notify,
+        )
+    if topics:
+        raise InputError(f"--topic is for bags, but {path} is none. Leave it out.")
+    if suffix in image_file.SUFFIXES:
+        frame = image_file.read_image_file(path, calibration, notify)
+        return _Files([lambda: frame], 1)
+    if suffix in cloud_file.SUFFIXES:
+        return _Files([partial(_read_cloud, path, settings, uses_image, uses_point_colours, notify)], 1)
+    if not path.is_dir():
+        raise InputError(f"{path} is of no kind that indoor3d reads. Give {_KINDS}.")
+    try:
+        folders = find_frame_folders(path)
+    except InputError:
+        raise InputError(f"{path} holds neither a bag nor a frame.json, nor do its folders. Give {_KINDS}.") from None
+    if settings.max_rate:
+        folders = _thinned(folders, settings.max_rate)
+    needs_colour = uses_image or uses_point_colours
+    read = partial(_read_folder, settings=settings, needs_colour=needs_colour, colour=colour_if_present, notify=notify)
+    return _Files([partial(read, folder) for folder in folders], len(folders))
+
+
+def _thinned(folders: list[Path], max_rate: float) -> list[Path]:
+    kept, last = [], None
+    for folder in folders:
+        stamp = read_frame_folder(folder, colour=False).stamp_ns or 0
+        if within_rate(stamp, last, max_rate):
+            kept.append(folder)
+            last = stamp
+    return kept
+
+
+def _read_folder(
+    path: Path, settings: Settings, needs_colour: bool, colour: bool, notify: Callable[[str], None]
+) -> Frame:
+    frame = read_frame_folder(path, needs_colour or colour)
+    if needs_colour and frame.colour is None:
+        raise InputError(f"{path} has no {COLOUR}, but the model needs colour. Add it, {WITHOUT_COLOUR}")
+    if frame.depth is None or (frame.level_from_frame is not None and settings.gravity != "estimate"):
+        return frame
+    if settings.gravity in ("tf", "imu"):
+        raise InputError(f"gravity is {settings.gravity}, but {path} stores no gravity. Set gravity to auto.")
+    notify("Gravity is estimated from the points. This assumes a roughly upright camera.")
+    return replace(frame, level_from_frame=estimate_levelling(frame))
+
+
+def _read_cloud(
+    path: Path, settings: Settings, uses_image: bool, uses_point_colours: bool, notify: Callable[[str], None]
+) -> Frame:
+    if uses_image:
+        raise InputError(
+            f"{path} is a cloud without a camera image, but the model needs one. Give an RGB-D input, {WITHOUT_COLOUR}"
+        )
+    frame = cloud_file.read_cloud_file(path, settings.gravity)
+    assert frame.cloud is not None
+    if settings.gravity != "estimate" and view_axis(sample_points(frame.cloud.xyz, 512))[2]:
+        notify(
+            f"{path} is taken as z-up, but lies along z like a camera's view. If it is one, set gravity to estimate."
+        )
+    if uses_point_colours and frame.cloud.rgb is None:
+        raise InputError(f"{path} has no colours, but the model needs them. Export it with colours, {WITHOUT_COLOUR}")
+    return frame
