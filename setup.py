@@ -48,6 +48,7 @@ setup(
         "pillow",
         "plyfile",
         "pooch",
+        "pydantic>=2",
         "pypcd4",
         "pyyaml",
         "rich",
