@@ -1,1 +1,1 @@
-"""Rendered rooms with labels."""
+"""Renders labelled rooms: the training data of every shipped model. See `docs/rendering.md`."""

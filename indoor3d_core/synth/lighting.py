@@ -1,0 +1,106 @@
+"""Lights the surfaces: a ceiling lamp that casts shadows, a fill light, and ambient light dimmed in corners."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numba import njit
+
+from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.transforms import Array, rigid
+from indoor3d_core.synth.dice import Dice
+from indoor3d_core.synth.raster import Raster
+from indoor3d_core.synth.scene import Scene
+from indoor3d_core.synth.surfaces import Surfaces, find_surfaces
+from indoor3d_core.synth.vectors import Vector, dot, load, minus, plus, scaled, store, unit
+
+_SHADOW_SIZE, _SHADOW_FOCAL = 256, 32.0  # pixels: the lamp looks down with a view of 152 degrees
+_SHADOW_MIDDLE = (_SHADOW_SIZE - 1) / 2
+_SHADOW_CAMERA = Camera(_SHADOW_SIZE, _SHADOW_SIZE, _SHADOW_FOCAL, _SHADOW_FOCAL, _SHADOW_MIDDLE, _SHADOW_MIDDLE)
+_SHADOW_SOFTNESS = 3.0  # pixels of the shadow map
+_SHADOW_BIAS = 0.15  # metres: keeps a surface from shading itself
+_OCCLUSION_RADIUS = 0.3  # metres
+
+# Offsets on a golden-angle spiral in the unit disc. Each pixel of a 3x3 block takes its own eight, and a
+# 3x3 blur then gives every pixel the benefit of all 72.
+_TAPS_PER_PIXEL = 8
+_SPIRAL = np.arange(9 * _TAPS_PER_PIXEL)
+_TAPS = np.c_[np.cos(2.4 * _SPIRAL), np.sin(2.4 * _SPIRAL)] * ((_SPIRAL[:, None] + 1) / len(_SPIRAL))
+
+
+@dataclass(frozen=True, eq=False)
+class Lighting:
+    scene: Scene
+    lamp: Vector
+    """Its position in the room, as is `fill`."""
+    fill: Vector
+    ambient: float
+    gloss: float
+
+    @classmethod
+    def random(cls, scene: Scene, dice: Dice) -> Lighting:
+        width, depth, height = scene.room.width, scene.room.depth, scene.room.height
+        lamp = (width * dice.uniform(0.2, 0.8), depth * dice.uniform(0.2, 0.8), 0.93 * height)
+        fill = (width * dice.uniform(0.1, 0.9), depth * dice.uniform(0.1, 0.9), height * dice.uniform(0.1, 0.9))
+        return cls(scene, lamp, fill, ambient=dice.uniform(0.15, 0.6), gloss=dice.uniform(0, 0.12))
+
+    def radiance(self, raster: Raster, camera: Camera, room_from_optical: Array) -> Array:
+        """Return the (height, width, 3) float32 linear RGB light that reaches the camera."""
+        surfaces = find_surfaces(self.scene, raster, camera, room_from_optical)
+        exposure = cv2.blur(_exposure(surfaces, raster.depth, float(camera.fx), self.lamp, self._shadow_map), (3, 3))
+        eye = tuple(room_from_optical[:3, 3])
+        return _shade(surfaces, exposure, eye, self.lamp, self.fill, self.ambient, self.gloss)
+
+    @cached_property
+    def _shadow_map(self) -> Array:
+        return self.scene.rasterise(_SHADOW_CAMERA, rigid(np.diag([1, -1, -1]), self.lamp)).depth
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+def _exposure(surfaces: Surfaces, depth: Array, focal: float, lamp: Vector, shadow_map: Array) -> Array:
+    """Return the share of the lamp's light and of the ambient light that reaches each pixel, as two channels."""
+    positions, normals, _, _ = surfaces
+    height, width = depth.shape
+    exposure = np.empty((height, width, 2), np.float32)
+    for row, column in np.ndindex(depth.shape):
+        position, normal = load(positions, row, column), load(normals, row, column)
+        radius, drop = _OCCLUSION_RADIUS * focal / depth[row, column], lamp[2] - position[2]
+        shadow_x = (position[0] - lamp[0]) / max(drop, 0.01) * _SHADOW_FOCAL + _SHADOW_SIZE / 2
+        shadow_y = (lamp[1] - position[1]) / max(drop, 0.01) * _SHADOW_FOCAL + _SHADOW_SIZE / 2
+        shaded = occluded = 0.0
+        for step in range(_TAPS_PER_PIXEL):
+            tap = 9 * step + 3 * (column % 3) + row % 3
+            dx, dy = _TAPS[tap, 0], _TAPS[tap, 1]
+            x, y = shadow_x + _SHADOW_SOFTNESS * dx, shadow_y + _SHADOW_SOFTNESS * dy
+            if 0 <= x < _SHADOW_SIZE and 0 <= y < _SHADOW_SIZE:
+                shaded += shadow_map[int(y), int(x)] < drop - _SHADOW_BIAS
+            near_row = min(height - 1, max(0, row + int(dy * radius)))
+            near_column = min(width - 1, max(0, column + int(dx * radius)))
+            offset = minus(load(positions, near_row, near_column), position)
+            squared = dot(offset, offset)
+            occluded += max(0.0, dot(offset, normal) / np.sqrt(squared + 1e-4) - 0.1) / (1 + 6 * squared)
+        exposure[row, column, 0] = 1 - shaded / _TAPS_PER_PIXEL
+        exposure[row, column, 1] = max(0.1, 1 - occluded / 3)
+    return exposure
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+def _shade(
+    surfaces: Surfaces, exposure: Array, eye: Vector, lamp: Vector, fill: Vector, ambient: float, gloss: float
+) -> Array:
+    """Lambert's diffuse term for both lights, and Blinn's highlight for the lamp."""
+    positions, normals, albedos, glows = surfaces
+    radiance = np.empty_like(albedos)
+    for row, column in np.ndindex(glows.shape):
+        position, normal = load(positions, row, column), load(normals, row, column)
+        to_lamp = minus(lamp, position)
+        direct = exposure[row, column, 0] * 2 / (1 + 0.15 * dot(to_lamp, to_lamp))
+        indirect = exposure[row, column, 1] * (ambient + 0.5 * max(0.0, dot(normal, unit(minus(fill, position)))))
+        light = direct * max(0.0, dot(normal, unit(to_lamp))) + indirect + glows[row, column]
+        halfway = unit(plus(unit(to_lamp), unit(minus(eye, position))))
+        highlight = gloss * direct * max(0.0, dot(normal, halfway)) ** 24
+        store(plus(scaled(load(albedos, row, column), light), (highlight, highlight, highlight)), radiance, row, column)
+    return radiance

@@ -1,0 +1,104 @@
+"""One camera's view of a scene, and the labelled `Frame` made from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.frame import ColourImage, DepthImage, Frame
+from indoor3d_core.geometry.transforms import Array, invert, levelling
+from indoor3d_core.synth.lighting import Lighting
+from indoor3d_core.synth.noise import smooth_noise
+from indoor3d_core.synth.photo import PhotoStyle
+from indoor3d_core.synth.raster import Raster
+from indoor3d_core.synth.room import UNLABELLED
+from indoor3d_core.synth.scene import Scene
+
+OPTICAL_FRAME = "camera_color_optical_frame"
+ROOM_FRAME = "odom"
+
+# An object is labelled if it passes all three.
+_MIN_IMAGE_SHARE = 40 / (192 * 144)
+_MIN_VISIBLE_AREA = 0.1  # square metres facing the camera, over the box's volume to the power of 2/3
+_MIN_SHARE_IN_VIEW = 0.12  # of the box's volume
+
+_BOX_SAMPLES = np.array(list(product(np.linspace(-0.4, 0.4, 5), repeat=3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    scene: Scene
+    camera: Camera
+    """The depth camera."""
+    room_from_optical: Array
+
+    @cached_property
+    def raster(self) -> Raster:
+        return self.scene.rasterise(self.camera, self.room_from_optical)
+
+    @cached_property
+    def labels(self) -> Boxes:
+        """The whole boxes, in the optical frame, of the objects that show enough of themselves."""
+        boxes, camera = self.scene.labels.transformed(invert(self.room_from_optical)), self.camera
+        bins = np.append(self.scene.parts["label"], UNLABELLED).take(self.raster.part.ravel()) - UNLABELLED
+        pixels = np.bincount(bins, minlength=len(boxes) + 1)[1:]
+        area = np.bincount(bins, self.raster.depth.ravel() ** 2, len(boxes) + 1)[1:] / (camera.fx * camera.fy)
+        large_enough = area >= _MIN_VISIBLE_AREA * boxes.size.prod(1) ** (2 / 3)
+        seen = boxes[large_enough & (pixels >= _MIN_IMAGE_SHARE * len(bins))]
+        return seen[_share_in_view(seen, camera) >= _MIN_SHARE_IN_VIEW]
+
+    def is_blocked(self) -> bool:
+        """Tell whether the camera is too near to something for the view to be of use."""
+        depth = self.raster.depth[::4, ::4]
+        return bool((depth < 1.0).mean() > 0.5 or (depth < 0.6).mean() > 0.08)
+
+    def depth(self, unreadable: Array, rng: np.random.Generator) -> DepthImage:
+        """Return exact depth, with 0 over most of each part that the mask `unreadable` marks."""
+        depth, part, _ = self.raster
+        lost = np.append(unreadable, False).take(part) & (smooth_noise(depth.shape, 6, rng) > -0.8)
+        return DepthImage(depth * ~(lost | (part < 0)), self.camera)
+
+    def radiance(self, size: tuple[int, int], lighting: Lighting) -> Array:
+        same_size = size == (self.camera.width, self.camera.height)
+        shot = self if same_size else Shot(self.scene, self.camera.resized(*size), self.room_from_optical)
+        return lighting.radiance(shot.raster, shot.camera, self.room_from_optical)
+
+    def frame(
+        self,
+        colour_size: tuple[int, int] | None,
+        lighting: Lighting,
+        style: PhotoStyle,
+        unreadable: Array,
+        rng: np.random.Generator,
+    ) -> Frame:
+        depth, colour = self.depth(unreadable, rng), None
+        if colour_size:
+            colour = ColourImage(
+                style.develop(self.radiance(colour_size, lighting), rng), self.camera.resized(*colour_size)
+            )
+        return Frame(
+            depth=depth,
+            colour=colour,
+            level_from_frame=levelling(up=self.room_from_optical[2, :3]),
+            frame_id=OPTICAL_FRAME,
+            poses={ROOM_FRAME: self.room_from_optical},
+            labels=self.labels,
+        )
+
+
+def unreadable_parts(scene: Scene, rng: np.random.Generator) -> Array:
+    """Pick the parts that return no depth, as dark or shiny ones do: many thin ones, and a few small ones."""
+    girth = np.sort(scene.parts["size"], axis=1)[:, 1]  # metres: the middle one of the three sides
+    return rng.random(len(girth)) < np.where(girth < 0.05, 0.25, np.where(girth < 0.7, 0.04, 0))
+
+
+def _share_in_view(boxes: Boxes, camera: Camera) -> Array:
+    points = (_BOX_SAMPLES * boxes.size[:, None]) @ boxes.rotation.transpose(0, 2, 1) + boxes.center[:, None]
+    column, row = camera.project(points.reshape(-1, 3)).T + 0.5
+    inside = (column > 0) & (column < camera.width) & (row > 0) & (row < camera.height)
+    return inside.reshape(-1, len(_BOX_SAMPLES)).mean(1)
