@@ -1,0 +1,116 @@
+"""The CPU's engine: lays tensors out for `numba_kernels` and joins those to autograd."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from indoor3d_core.geometry.transforms import Array
+from tr3d_ros.sparse import numba_kernels, numba_maps
+from tr3d_ros.sparse.engine import Engine, FrozenConvolution
+from tr3d_ros.sparse.grid import Pairs
+from tr3d_ros.sparse.numba_kernels import CHUNK, HAS_BFLOAT16, NARROW, WIDE
+from tr3d_ros.sparse.numba_threads import follow_torch_threads
+
+BLOCK_ROWS = 768
+"""Output rows per task: enough to pay for loading a tap's weights, few enough to stay in L2."""
+_NO_SHORTCUT = np.empty((0, 0), np.float32)
+
+
+class NumbaEngine(Engine):
+    """Multiplies in bfloat16 if asked to and the processor can, else in float32."""
+
+    name = "numba"
+    maps = numba_maps
+
+    def __init__(self, dtype: torch.dtype = torch.float32) -> None:
+        super().__init__(dtype if dtype == torch.bfloat16 and HAS_BFLOAT16 else torch.float32)
+
+    def convolve(self, features: Tensor, kernel: Tensor, pairs: Pairs) -> Tensor:
+        return _Convolve.apply(features, kernel, pairs, self.dtype)
+
+    def freeze(self, kernel: Tensor, bias: Tensor) -> FrozenConvolution:
+        return _PackedKernel(kernel.to(self.dtype), bias)
+
+
+def _padded(tensor: Tensor, multiple: int) -> Tensor:
+    """Return a contiguous tensor whose last axis is filled up with zeros to a multiple."""
+    missing = -tensor.shape[-1] % multiple
+    return (pad(tensor, (0, missing)) if missing else tensor).contiguous()
+
+
+def _words(tensor: Tensor) -> Tensor:
+    """Leave float32 as it is, and join bfloat16 values in twos along the last axis."""
+    return tensor.contiguous() if tensor.dtype == torch.float32 else _padded(tensor, 2).view(torch.int32)
+
+
+def _panel_width(channels: int) -> int:
+    return NARROW if channels % WIDE else WIDE
+
+
+class _PackedKernel:
+    """A kernel laid out in the order in which the tile reads it."""
+
+    def __init__(self, kernel: Tensor, bias: Tensor | None = None) -> None:
+        self.dtype, self.channels = kernel.dtype, kernel.shape[2]
+        self.bias = _padded(torch.zeros(self.channels) if bias is None else bias, NARROW).numpy()
+        if self.channels % NARROW:
+            kernel = _padded(kernel, NARROW)
+        if self.dtype == torch.bfloat16:
+            kernel = _words(kernel.mT).mT
+        self.panels = kernel.unflatten(2, (-1, _panel_width(len(self.bias)))).permute(2, 0, 1, 3).contiguous().numpy()
+
+    def __call__(self, features: Tensor, pairs: Pairs, shortcut: Tensor | None = None, relu: bool = False) -> Tensor:
+        threads = follow_torch_threads()
+        blocks = -(-pairs.outputs // BLOCK_ROWS)
+        while blocks * len(self.panels) % threads:
+            blocks += 1
+        out = torch.empty((pairs.outputs, len(self.bias)))
+        numba_kernels.convolve(
+            out.numpy(),
+            _words(features.to(self.dtype)).numpy(),
+            self.panels,
+            *_pair_arrays(pairs),
+            self.bias,
+            _NO_SHORTCUT if shortcut is None else _padded(shortcut, NARROW).numpy(),
+            relu,
+            blocks,
+        )
+        return out if self.channels == len(self.bias) else out[:, : self.channels].clone()
+
+
+def _pair_arrays(pairs: Pairs) -> tuple[Array, Array, Array]:
+    return pairs.input_rows.numpy(), pairs.output_rows.numpy(), pairs.counts.numpy()
+
+
+def _kernel_gradient(features: Tensor, gradient: Tensor, pairs: Pairs) -> Tensor:
+    channels, gradient = gradient.shape[1], _padded(gradient, NARROW)
+    element, word = (torch.float32,) * 2 if features.dtype == torch.float32 else (torch.uint16, torch.int32)
+    kernel, threads = torch.zeros((len(pairs.counts), features.shape[1], gradient.shape[1])), follow_torch_threads()
+    numba_kernels.add_kernel_gradient(
+        kernel.numpy(),
+        features.view(element).numpy(),
+        gradient.view(element).numpy(),
+        *_pair_arrays(pairs),
+        torch.empty((threads, CHUNK, features.shape[1]), dtype=word).numpy(),
+        torch.empty((threads, CHUNK, _panel_width(gradient.shape[1])), dtype=word).numpy(),
+    )
+    return kernel[..., :channels]
+
+
+class _Convolve(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, kernel: Tensor, pairs: Pairs, dtype: torch.dtype) -> Tensor:
+        features, kernel = features.detach().to(dtype).contiguous(), kernel.detach().to(dtype)
+        ctx.save_for_backward(features, kernel)
+        ctx.pairs = pairs
+        return _PackedKernel(kernel)(features, pairs)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, None, None]:
+        features, kernel = ctx.saved_tensors
+        gradient = gradient.to(kernel.dtype)
+        to_features = _PackedKernel(kernel.mT)(gradient, ctx.pairs.reversed()) if ctx.needs_input_grad[0] else None
+        return to_features, _kernel_gradient(features, gradient, ctx.pairs), None, None

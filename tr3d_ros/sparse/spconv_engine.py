@@ -1,0 +1,40 @@
+"""spconv's convolution kernels, on our index pairs. Its own layers would choose other output voxels."""
+
+import torch
+from spconv.core import ConvAlgo
+from spconv.pytorch import functional
+from torch import Tensor
+
+from tr3d_ros.sparse.engine import Engine, FrozenConvolution, with_epilogue
+from tr3d_ros.sparse.grid import Maps, Pairs
+
+
+class SpconvEngine(Engine):
+    """Always in float32, which is all that spconv's CPU build is fast in."""
+
+    name = "spconv"
+
+    def __init__(self, maps: Maps) -> None:
+        super().__init__(torch.float32)
+        self.maps = maps
+
+    def convolve(self, features: Tensor, kernel: Tensor, pairs: Pairs) -> Tensor:
+        return _convolve(features, _filters(kernel), pairs)
+
+    def freeze(self, kernel: Tensor, bias: Tensor) -> FrozenConvolution:
+        filters = _filters(kernel)
+        return with_epilogue(lambda features, pairs: _convolve(features, filters, pairs), bias)
+
+
+def _filters(kernel: Tensor) -> Tensor:
+    """Turn (taps, in, out) into spconv's (out, taps, in)."""
+    return kernel.permute(2, 0, 1).contiguous()
+
+
+def _convolve(features: Tensor, filters: Tensor, pairs: Pairs) -> Tensor:
+    if not pairs.counts.any():  # spconv refuses a convolution that has no pair at all
+        return features.new_zeros((pairs.outputs, len(filters)))
+    # The submanifold form is spconv's fast one: it multiplies the centre tap without gathering.
+    plain = functional.indice_subm_conv if pairs.same_grid else functional.indice_conv
+    function = functional.indice_inverse_conv if pairs.transposed else plain
+    return function(features, filters, pairs.rows, pairs.counts, pairs.outputs, ConvAlgo.Native)
