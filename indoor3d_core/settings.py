@@ -24,7 +24,7 @@ class Settings:
         "auto", "What runs the sparse convolutions. auto: the fastest.", ("auto", "numba", "spconv", "torch")
     )
     precision: str = _setting(
-        "auto", "Number format of the image backbone. auto: the fastest.", ("auto", "fp32", "bf16", "fp16")
+        "auto", "Number format. auto: the fastest that keeps the accuracy.", ("auto", "fp32", "bf16", "fp16")
     )
     threads: int | None = _setting(None, "CPU threads. Unset: one per core.")
     max_rate: float | None = _setting(None, "Most frames to process per second of stamps. Unset: no limit.")

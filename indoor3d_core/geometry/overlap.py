@@ -1,0 +1,133 @@
+"""Exact overlap of upright boxes, and non-maximum suppression.
+
+A box is a float64 row (x, y, z, dx, dy, dz, yaw) of a z-up frame, as `Boxes.upright` gives it.
+"""
+
+import numpy as np
+from numba import njit
+
+from indoor3d_core.geometry.transforms import Array
+
+
+@njit(cache=True)
+def _new_polygons() -> Array:
+    """Scratch space: two rectangles meet in at most 8 corners, and rounding may repeat some."""
+    return np.empty((2, 32, 2))
+
+
+@njit(cache=True)
+def _clip_footprint(a: Array, b: Array, polygons: Array) -> int:
+    """Leave the part of b's footprint that is inside a's in `polygons[0]`, in a's axes. Return its corner count."""
+    east, north = b[0] - a[0], b[1] - a[1]
+    if 2 * np.hypot(east, north) > np.hypot(a[3], a[4]) + np.hypot(b[3], b[4]):
+        return 0
+    x, y = east * np.cos(a[6]) + north * np.sin(a[6]), north * np.cos(a[6]) - east * np.sin(a[6])
+    cos, sin = np.cos(b[6] - a[6]), np.sin(b[6] - a[6])
+    for corner, (along, across) in enumerate(((0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5))):
+        polygons[0, corner, 0] = x + along * b[3] * cos - across * b[4] * sin
+        polygons[0, corner, 1] = y + along * b[3] * sin + across * b[4] * cos
+    count = 4
+    for side in range(4):  # Sutherland-Hodgman, back and forth between the two buffers
+        before, after, kept = polygons[side % 2], polygons[1 - side % 2], 0
+        axis, sign = side % 2, 1 - side // 2 * 2
+        half = a[3 + axis] / 2
+        for corner in range(count):
+            p, q = before[corner], before[(corner + 1) % count]
+            if sign * p[axis] <= half:
+                after[kept, 0], after[kept, 1] = p[0], p[1]
+                kept += 1
+            if (sign * p[axis] <= half) != (sign * q[axis] <= half):
+                share = (sign * half - p[axis]) / (q[axis] - p[axis])
+                after[kept, axis], after[kept, 1 - axis] = (
+                    sign * half,
+                    p[1 - axis] + share * (q[1 - axis] - p[1 - axis]),
+                )
+                kept += 1
+        count = kept
+    return count
+
+
+@njit(cache=True)
+def _area(polygon: Array, count: int) -> float:
+    twice = 0.0
+    for corner in range(count):
+        p, q = polygon[corner], polygon[(corner + 1) % count]
+        twice += p[0] * q[1] - p[1] * q[0]
+    return max(twice / 2, 0.0)
+
+
+@njit(cache=True)
+def _iou(a: Array, b: Array, footprint: bool, polygons: Array) -> float:
+    shared, size_a, size_b = _area(polygons[0], _clip_footprint(a, b, polygons)), a[3] * a[4], b[3] * b[4]
+    if not footprint:
+        shared *= max(0.0, min(a[2] + a[5] / 2, b[2] + b[5] / 2) - max(a[2] - a[5] / 2, b[2] - b[5] / 2))
+        size_a, size_b = size_a * a[5], size_b * b[5]
+    return shared / max(size_a + size_b - shared, 1e-12)
+
+
+@njit(cache=True)
+def iou_matrix(a: Array, b: Array, footprint: bool = False) -> Array:
+    """Return the (len(a), len(b)) IoU of volumes, or of footprints alone."""
+    matrix, polygons = np.empty((len(a), len(b))), _new_polygons()
+    for i in range(len(a)):
+        for j in range(len(b)):
+            matrix[i, j] = _iou(a[i], b[j], footprint, polygons)
+    return matrix
+
+
+@njit(cache=True)
+def shared_footprint(a: Array, b: Array) -> tuple[Array, Array]:
+    """Return the area that each box of `a` shares with its partner in `b`, and its (N, 7) gradient by `a`.
+
+    The area changes only where its outline runs along a side of `a`, by that side's outward speed.
+    """
+    areas, gradient, polygons = np.empty(len(a)), np.zeros((len(a), 7)), _new_polygons()
+    for row in range(len(a)):
+        count = _clip_footprint(a[row], b[row], polygons)
+        areas[row] = _area(polygons[0], count)
+        for corner in range(count):
+            p, q = polygons[0, corner], polygons[0, (corner + 1) % count]
+            for axis in range(2):
+                if p[axis] == q[axis] and abs(p[axis]) == a[row, 3 + axis] / 2:
+                    # The outline is counter-clockwise, so this is the edge's length, signed as its outward normal.
+                    outward = q[1] - p[1] if axis == 0 else p[0] - q[0]
+                    normal = a[row, 6] + axis * np.pi / 2
+                    gradient[row, 0] += outward * np.cos(normal)
+                    gradient[row, 1] += outward * np.sin(normal)
+                    gradient[row, 3 + axis] += outward * np.sign(p[axis]) / 2
+                    gradient[row, 6] += (p[1 - axis] ** 2 - q[1 - axis] ** 2) / 2
+    return areas, gradient
+
+
+@njit(cache=True, nogil=True)
+def suppress(boxes: Array, scores: Array, threshold: float, merge: bool) -> tuple[Array, Array]:
+    """Greedy NMS on footprints. Return the kept rows, the best first, and their boxes.
+
+    With `merge`, a kept box is the mean of itself and those it removed, weighted by score squared times IoU.
+    """
+    order, polygons = np.argsort(-scores, kind="mergesort"), _new_polygons()
+    kept, result = np.ones(len(boxes), np.bool_), boxes.copy()
+    for rank, best in enumerate(order):
+        if not kept[best]:
+            continue
+        total = scores[best] ** 2
+        for other in order[rank + 1 :]:
+            overlap = _iou(boxes[best], boxes[other], True, polygons) if kept[other] else 0.0
+            if overlap > threshold:
+                kept[other] = False
+                if merge:
+                    weight = scores[other] ** 2 * overlap
+                    total += weight
+                    result[best] += (_nearest_heading(boxes[other], boxes[best, 6]) - result[best]) * weight / total
+    rows = order[kept[order]]
+    return rows, result[rows]
+
+
+@njit(cache=True)
+def _nearest_heading(box: Array, yaw: float) -> Array:
+    """Describe the same box with the one of its four headings that is nearest to `yaw`."""
+    quarters, turned = round((box[6] - yaw) / (np.pi / 2)), box.copy()
+    turned[6] -= quarters * np.pi / 2
+    if quarters % 2:
+        turned[3], turned[4] = box[4], box[3]
+    return turned

@@ -1,0 +1,60 @@
+"""What distinguishes one TR3D from another. The defaults are the official network."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt, model_validator
+
+from indoor3d_core.schema import Record
+
+ARCHITECTURE = "tr3d"
+Width = Annotated[int, Field(ge=1, le=2048)]
+Depth = Annotated[int, Field(ge=1, le=64)]
+
+
+class Tr3dConfig(Record):
+    classes: Annotated[dict[str, Literal[0, 1]], Field(min_length=1)]
+    """Each class, in output order, with the head level that learns it: 0 for small objects, 1 for large."""
+    rotated: bool = True
+    """Whether boxes have a yaw."""
+
+    voxel_size: Annotated[float, Field(ge=0.001, le=1)] = 0.01
+    """Metres."""
+    point_features: Literal["colour", "geometry"] = "colour"
+    max_points: PositiveInt | None = None
+    """More points than this are thinned evenly."""
+
+    stem_width: Width = 64
+    halvings: Literal[0, 2] = 2
+    """Halvings of the resolution from the stem to layer 1: a max pool and a strided block, or none."""
+    widths: tuple[Width, Width, Width, Width] = (64, 128, 128, 128)
+    blocks: tuple[Depth, Depth, Depth, Depth] = (3, 4, 6, 3)
+    head_width: Width = 128
+    generative: bool = True
+    """Whether the neck upsamples onto all neighbouring voxels, or only onto the backbone's."""
+
+    image_backbone: Literal["resnet50-fpn", "dinov2-small"] | None = None
+    image_components: Width | None = None
+    """If set, image features are whitened and cut to this many principal components before fusion."""
+    sample_at: Literal["corner", "centroid"] = "corner"
+    """Which point of a voxel is projected into the image."""
+
+    nearest_box_only: bool = True
+    """Samsung's assigner rule: a location learns no box but the nearest of all. MMDetection3D omits it."""
+    centre_penalty: Literal["official", "euclidean"] = "official"
+    """In the official rotated DIoU loss, the difference in length stands where that in z belongs."""
+
+    candidates: PositiveInt = 1000
+    """Locations that go on to NMS."""
+    nms_iou: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    merge_boxes: bool = False
+    """Whether a box that NMS keeps is averaged with those it removes."""
+    tolerates_bfloat16: bool = False
+    """Whether `precision: auto` may choose bfloat16."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Tr3dConfig:
+        if self.image_components and not self.image_backbone:
+            raise ValueError("image_components needs an image_backbone")
+        return self

@@ -1,0 +1,40 @@
+"""From the head's raw numbers to boxes."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from indoor3d_core.evaluation.average_precision import LOWEST_SCORE
+from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.overlap import suppress
+from tr3d_ros.config import Tr3dConfig
+from tr3d_ros.network import Predictions
+
+
+def decode_boxes(locations: Tensor, regression: Tensor) -> Tensor:
+    """Return rows (x, y, z, dx, dy, dz, yaw) for 6 (axis-aligned) or 8 (rotated) regressed values."""
+    centre, extent = locations + regression[:, :3], regression[:, 3:6].exp()
+    if regression.shape[1] == 6:
+        return torch.cat([centre, extent, torch.zeros_like(centre[:, :1])], 1)
+    # FCAF3D's Mobius coding: the last two values are log(dy / dx) times the sine and cosine of twice the yaw.
+    aspect = regression[:, 6:].norm(dim=1).exp()
+    dx = (extent[:, 0] + extent[:, 1]) / (1 + aspect)
+    dz = extent[:, 1] + extent[:, 2]  # looks like a slip, but the official checkpoints were trained with it
+    yaw = torch.atan2(regression[:, 6], regression[:, 7]) / 2
+    return torch.cat([centre, torch.stack([dx, dx * aspect, dz, yaw], 1)], 1)
+
+
+def select_boxes(predictions: Predictions, config: Tr3dConfig) -> Boxes:
+    """Decode one scene's best locations and run NMS per class. Boxes come by class, then by falling score."""
+    logits = predictions.logits
+    best = logits.amax(1).topk(min(config.candidates, len(logits))).indices
+    rows = decode_boxes(predictions.locations[best], predictions.regression[best]).double().cpu().numpy()
+    finite = np.isfinite(rows).all(1)
+    boxes, names, scores = [], [], []
+    for name, score in zip(config.classes, logits[best].sigmoid().double().cpu().numpy().T, strict=True):
+        likely = np.flatnonzero((score > LOWEST_SCORE) & finite)
+        kept, merged = suppress(rows[likely], score[likely], config.nms_iou, config.merge_boxes)
+        boxes.append(merged)
+        names += [name] * len(kept)
+        scores.append(score[likely[kept]])
+    return Boxes.from_upright(np.concatenate(boxes), names, np.concatenate(scores))

@@ -1,0 +1,90 @@
+"""TR3D and TR3D+FF as detectors."""
+
+import numpy as np
+import torch
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.frame import Cloud, ColourImage, DepthImage, Frame
+from indoor3d_core.geometry.transforms import Array, invert, levelling, rigid, transform_points
+from indoor3d_core.models.detector import Detector
+from indoor3d_core.models.hardware import PRECISIONS, choose_device, choose_dtype, limit_threads
+from indoor3d_core.models.model_file import ModelFile, load_weights
+from indoor3d_core.schema import parse
+from indoor3d_core.settings import Settings
+from indoor3d_core.vision.feature_map import FeatureMap
+from tr3d_ros.config import Tr3dConfig
+from tr3d_ros.decoding import select_boxes
+from tr3d_ros.loading import load_image_backbone, open_model, split_weights
+from tr3d_ros.network import Tr3d
+from tr3d_ros.official import DISPLAY_THRESHOLD
+from tr3d_ros.scene import make_scene
+from tr3d_ros.sparse.choice import choose_engine
+
+RECENTRING_STEP = 8192
+"""Voxels. A multiple of the coarsest stride, so that moving a cloud by it changes no result."""
+
+
+def load_detector(settings: Settings) -> Detector:
+    limit_threads(settings.threads)
+    return Tr3dDetector(open_model(settings.model), settings)
+
+
+class Tr3dDetector(Detector):
+    def __init__(self, file: ModelFile, settings: Settings) -> None:
+        self.config = parse(Tr3dConfig, file.card.config, f"The configuration in {settings.model}")
+        thresholds = {name: file.card.thresholds.get(name, DISPLAY_THRESHOLD) for name in self.config.classes}
+        super().__init__(thresholds, settings)
+        self.device = choose_device(settings.device)
+        dtype = choose_dtype(settings.precision, self.device, self.config.tolerates_bfloat16)
+        engine = choose_engine(settings.engine, self.device, dtype)
+        sparse_weights, image_weights = split_weights(file.weights)
+        self.network = Tr3d(self.config, engine)
+        load_weights(self.network, sparse_weights, settings.model)
+        self.network.to(self.device).eval()
+        self.image_backbone = load_image_backbone(self.config, image_weights, settings.model)
+        self.uses_image = self.image_backbone is not None
+        self.uses_point_colours = self.config.point_features == "colour"
+        self.runs_on = f"{self.device}, {engine.name} engine in {PRECISIONS[engine.dtype]}"
+        if self.image_backbone is not None:
+            self.image_backbone.to(self.device, dtype)
+            self.runs_on += f", image backbone in {PRECISIONS[dtype]}"
+
+    @torch.no_grad()
+    def find(self, frame: Frame) -> Boxes:
+        scene_from_frame = self._scene_from_frame(frame)
+        maps, max_range = self.network.engine.maps, self.settings.max_range
+        scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, self._encode(frame), max_range)
+        if scene is None:
+            return Boxes.empty()
+        return select_boxes(self.network([scene]), self.config).transformed(invert(scene_from_frame))
+
+    def warm_up(self) -> None:
+        camera, level = Camera(64, 48, 60, 60, 32, 24), levelling(up=(0, -1, 0))
+        colour = ColourImage(np.zeros((48, 64, 3), np.uint8), camera)
+        wall = DepthImage(np.ones((48, 64), np.float32), camera)
+        self.find(Frame(depth=wall, colour=colour, level_from_frame=level))
+        self.find(Frame(cloud=Cloud(camera.rays().reshape(-1, 3)), colour=colour, level_from_frame=level))
+
+    def _encode(self, frame: Frame) -> FeatureMap | None:
+        if self.image_backbone is None:
+            return None
+        if frame.colour is None:
+            raise InputError(
+                f"{self.settings.model} needs a colour image with its calibration, but the input has none. "
+                "The model tr3d-lite needs no colour."
+            )
+        return self.image_backbone.encode(frame.colour)
+
+    def _scene_from_frame(self, frame: Frame) -> Array:
+        """Level the frame, and bring a distant map near the origin, where float32 still resolves a voxel."""
+        if frame.level_from_frame is None:
+            raise InputError("The frame does not say where up is. Set its level_from_frame, or estimate gravity.")
+        if frame.has_sensor or frame.cloud is None:
+            return frame.level_from_frame
+        sample = frame.cloud.xyz[:: len(frame.cloud.xyz) // 4096 + 1]
+        sample = sample[np.isfinite(sample).all(1) & sample.any(1)]
+        middle = transform_points(frame.level_from_frame, np.median(sample, axis=0)) if len(sample) else np.zeros(3)
+        step = RECENTRING_STEP * self.config.voxel_size
+        return rigid(translation=-np.round(middle / step) * step) @ frame.level_from_frame

@@ -1,0 +1,61 @@
+"""TR3D+FF's early fusion: each voxel adds the image feature that it projects onto."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from indoor3d_core.geometry.transforms import transform_points
+from indoor3d_core.vision.feature_map import FeatureMap
+from tr3d_ros.scene import Scene
+
+
+class Whitening(nn.Module):
+    """Keeps the leading principal components of image features, each at unit variance.
+
+    A narrow, noisy view of the features carries over from rendered to real pictures better than all of them.
+    """
+
+    mean: Tensor
+    basis: Tensor
+
+    def __init__(self, channels: int, components: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("basis", torch.zeros(channels, components))
+
+    def fit(self, samples: Tensor) -> None:
+        """Take the components from (N, channels) features."""
+        variances, directions = torch.linalg.eigh(samples.float().T.cov())
+        components = self.basis.shape[1]
+        self.mean.copy_(samples.float().mean(0))
+        self.basis.copy_(directions[:, -components:] / variances[-components:].clamp(min=1e-4).sqrt())
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features.float() - self.mean) @ self.basis
+
+
+class Fusion(nn.Module):
+    def __init__(self, channels: int, components: int | None, width: int) -> None:
+        super().__init__()
+        self.whitening = Whitening(channels, components) if components else nn.Identity()
+        inputs = components or channels
+        self.projection = nn.Parameter(torch.empty(inputs, width).uniform_(-1, 1) / math.sqrt(inputs))
+        self.norm = nn.BatchNorm1d(width)
+        self.noise = 0.0
+        """In training, the deviation of what is added to the samples, once per image and once per voxel."""
+
+    def sample(self, scene: Scene, positions: Tensor) -> Tensor:
+        """Return the image's features at (N, 3) positions, or zeros for a scene that has no image."""
+        if scene.image is None or scene.optical_from_scene is None:
+            return positions.new_zeros((len(positions), len(self.projection)))
+        image = FeatureMap(self.whitening(scene.image.values), scene.image.camera)
+        sampled = image.sample(transform_points(scene.optical_from_scene, positions.cpu().numpy()))
+        if self.training and self.noise:
+            sampled = sampled + self.noise * (torch.randn_like(sampled[:1]) + torch.randn_like(sampled))
+        return sampled
+
+    def forward(self, features: Tensor, scenes: Sequence[Scene], positions: Sequence[Tensor]) -> Tensor:
+        sampled = torch.cat([self.sample(*each) for each in zip(scenes, positions, strict=True)])
+        return features + self.norm(sampled @ self.projection).relu_()
