@@ -47,7 +47,8 @@ def choose_topics(
     chosen = {lead: finder.one(lead, finder.candidates(lead))}
     near = chosen[lead]
     if lead == "depth":
-        chosen["depth_camera_info"] = finder.info_for("depth_camera_info", near) or finder.given.get("camera_info", "")
+        chosen["depth_camera_info"] = finder.info_for("depth_camera_info", near)
+        chosen["camera_info"] = finder.given.get("camera_info", "")
     for role in ("tf", "tf_static", "labels"):
         chosen[role] = finder.one(role, _closest(finder.candidates(role), near))
     for role in ("imu",) if colour == "unused" else ("imu", "image"):
@@ -154,8 +155,9 @@ class _Finder:
             return self.one(role, [f"{base}_camera_info"])
         frame, folder = frame_of(self.bag.first(image)), base.rpartition("/")[0]
         fitting = [info for info in infos if frame_of(self.bag.first(info)) in (frame, "") or not frame]
-        kinds = {self._kind(topic) for topic in self._encodings if _base(topic).rpartition("/")[0] == folder}
-        if (sibling := f"{folder}/camera_info") in (fitting if {"depth", "image"} <= kinds else infos):
+        # The camera_info beside an image is the colour camera's, unless their folder is named for depth.
+        its_own = role == "camera_info" or "depth" in _words(folder.rpartition("/")[2])
+        if (sibling := f"{folder}/camera_info") in (infos if its_own else fitting):
             return self.one(role, [sibling])
         return self.one(role, _best(fitting, lambda info: _shared(info.split("/"), base.split("/"))))
 

@@ -33,7 +33,7 @@ def _read_calibration(path: Path) -> SimpleNamespace:
     import yaml
 
     try:
-        content = yaml.safe_load(Path(path).read_bytes())
+        content = yaml.safe_load(Path(path).read_bytes()) or {}
         return SimpleNamespace(
             width=int(content["image_width"]),
             height=int(content["image_height"]),

@@ -11,7 +11,7 @@ from indoor3d_core.sensors.capture import Capture, Received
 from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND, frame_of, stamp_of
 from indoor3d_core.sensors.locator import Locator, Moment
-from indoor3d_core.sensors.pairing import History, NotReadyError, match_image, match_info
+from indoor3d_core.sensors.pairing import TOLERANCE, History, NotReadyError, match_image, match_info
 from indoor3d_core.settings import Settings
 
 ROLES = ("image", "camera_info", "depth", "depth_camera_info", "points", "imu", "tf", "tf_static")
@@ -98,6 +98,9 @@ class FrameAssembler:
             self._locator.tf.add(message, static=role == "tf_static")
         elif role == self._lead:
             self._enqueue(message)
+        elif role == "image" and self._wants_colour:
+            self._note_if_unstamped(message)
+            self._histories[role].add(message, default_stamp=self._newest)
         elif role in self.roles:
             self._histories[role].add(message)
         return self._release(ending=False)
@@ -117,10 +120,13 @@ class FrameAssembler:
         stamp = stamp_of(message)
         if stamp < self._newest:
             self._restart((stamp + self._newest) // 2)
-        if stamp == 0:
-            self._notify("The input's stamps are zero, so messages are paired by arrival, with the newest TF.")
+        self._note_if_unstamped(message)
         self._newest = stamp
         self._pending.append((stamp, message))
+
+    def _note_if_unstamped(self, message: Any) -> None:
+        if not stamp_of(message):
+            self._notify("Some stamps are zero, so those messages are paired by arrival, which may be a frame off.")
 
     def _restart(self, midway: int) -> None:
         """Time jumped back. Other topics may have jumped already, so only those past `midway` are emptied."""
@@ -152,12 +158,15 @@ class FrameAssembler:
                     break
                 self.dropped[missing.reason] += 1
             self._decided.append(self._pending.popleft()[0])
+            self._histories["image"].forget_before(stamp - TOLERANCE)
         return captures
 
     def _moment(self, stamp: int, message: Any, ending: bool) -> Moment:
         age, newer = self._newest - stamp, len(self._pending) - 1
-        can_wait = not ending and (newer < _FEWEST_NEWER or (0 < age <= WAIT and newer < _MOST_NEWER))
-        starting = can_wait and not self._decided and age <= WAIT
+        # Without stamps, whatever arrives after the next input belongs to that one.
+        patient = newer < _FEWEST_NEWER or (0 < age <= WAIT and newer < _MOST_NEWER) if stamp else newer == 0
+        can_wait = patient and not ending
+        starting = can_wait and stamp > 0 and not self._decided and age <= WAIT
         alive_since = (self._decided[0] if self._decided else stamp) - WAIT
         return Moment(frame_of(message), stamp, can_wait, ending, starting, alive_since)
 
@@ -170,7 +179,8 @@ class FrameAssembler:
             if needs_colour or self._colour_if_present:
                 colour, optical_from_frame = self._colour(moment)
         except NotReadyError as missing:
-            if needs_colour or (moment.can_wait and not missing.final and (self.received["image"] or moment.starting)):
+            expected = self.received["image"] or not self._decided
+            if needs_colour or (moment.can_wait and expected and not missing.final):
                 raise
             if self.received["image"]:
                 self._notify(f"Some frames are left without colour: {missing.reason}.")
@@ -179,7 +189,7 @@ class FrameAssembler:
         up = self._locator.up(moment) if has_sensor else None
         if colour is not None:
             self._colour_stamps.append(stamp_of(colour.message))
-            if not moment.stamp or not stamp_of(colour.message):  # paired by arrival, so each image serves once
+            if not moment.stamp:  # paired by arrival, so each image serves once
                 self._histories["image"].entries.clear()
         return Capture(
             geometry, colour, optical_from_frame, up, has_sensor, poses, needs_colour, self._wants_colour, self._notify

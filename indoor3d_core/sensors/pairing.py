@@ -44,8 +44,8 @@ class History:
     def newest(self) -> int:
         return self.entries[-1][0]
 
-    def add(self, message: Any) -> None:
-        stamp = stamp_of(message)
+    def add(self, message: Any, default_stamp: int = 0) -> None:
+        stamp = stamp_of(message) or default_stamp
         if self and stamp < self.newest:
             self.entries.clear()
         self.entries.append((stamp, message))
@@ -53,6 +53,11 @@ class History:
     def nearest(self, stamp: int) -> tuple[int, Any]:
         """Return the entry closest in time; of equals, the last to arrive."""
         return min(reversed(self.entries), key=lambda entry: abs(entry[0] - stamp))
+
+    def forget_before(self, stamp: int) -> None:
+        """Free old messages, but for the last two, which give the topic's period."""
+        while len(self.entries) > 2 and self.entries[0][0] < stamp:
+            self.entries.popleft()
 
     def forget_ahead_of(self, stamp: int) -> None:
         """After time has jumped back, drop the messages if they are still in the old time."""
@@ -91,16 +96,15 @@ def match_info(infos: History, stamp: int, earlier: Collection[int], can_wait: b
         return info
     own = sum(abs(infos.nearest(other)[0] - other) <= SAME_MOMENT for other in earlier)
     one_each = 2 * own > len(earlier)
-    if infos.newest < stamp:
-        if can_wait and (one_each or not earlier):
-            raise NotReadyError("no camera_info", "The CameraInfo of the image's stamp has not arrived")
-        return info
     before = next((message for time, message in reversed(infos.entries) if time < stamp), None)
-    if before is None or abs(found - stamp) <= TOLERANCE:
+    after = next((message for time, message in infos.entries if time > stamp), None)
+    # Infos that all lie far ahead are from before a jump back in time, which their topic is yet to make.
+    if (after is None or (before is None and found - stamp > SECOND)) and can_wait and (one_each or not earlier):
+        raise NotReadyError("no camera_info", "The CameraInfo of the image's stamp has not arrived.")
+    if before is None or after is None or abs(found - stamp) <= TOLERANCE:
         return info
-    after = next(message for time, message in infos.entries if time > stamp)
     if one_each and not np.array_equal(info_numbers(before, "k"), info_numbers(after, "k")):
-        raise NotReadyError("no camera_info", "The image's CameraInfo was lost while the calibration changed", True)
+        raise NotReadyError("no camera_info", "The image's CameraInfo was lost while the calibration changed.", True)
     return before
 
 

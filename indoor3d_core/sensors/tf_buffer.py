@@ -1,6 +1,6 @@
 """A TF tree that is fed `TFMessage`s and knows no clock."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,7 @@ class _Link:
     static: bool
     stamps: list[int] = field(default_factory=list)
     poses: list[_Pose] = field(default_factory=list)
+    last_received: int = 0
 
 
 class TransformBuffer:
@@ -79,8 +80,13 @@ class TransformBuffer:
         return invert(sides[1]) @ sides[0]
 
     def forget_ahead_of(self, stamp_ns: int) -> None:
-        """After time has jumped back, empty the moving links that are still in the old time."""
-        self._links = {name: link for name, link in self._links.items() if link.static or link.stamps[-1] <= stamp_ns}
+        """After time has jumped back, forget the samples of the old time, and links that have no others."""
+        self._links = {
+            name: link for name, link in self._links.items() if link.static or link.last_received <= stamp_ns
+        }
+        for link in self._links.values():
+            end = bisect_right(link.stamps, link.last_received)
+            del link.stamps[end:], link.poses[end:]
 
     def _insert(self, parent: str, child: str, stamp: int, pose: _Pose, static: bool) -> None:
         link = self._links.get(child)
@@ -89,8 +95,10 @@ class TransformBuffer:
         index = bisect_left(link.stamps, stamp)
         end = index + (link.stamps[index : index + 1] == [stamp])
         link.stamps[index:end], link.poses[index:end] = [stamp], [pose]
+        link.last_received = stamp
         if len(link.stamps) > 2 * HISTORY:
             del link.stamps[:-HISTORY], link.poses[:-HISTORY]
+            link.last_received = link.stamps[-1]
 
     def _parent_from(self, child: str, stamp: int, slack: int) -> Array:
         link = self._links[child]

@@ -1,0 +1,53 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from core.sensors.scenes import levelled, room, tilt
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indoor3d_core.geometry.frame import Cloud, Frame
+from indoor3d_core.geometry.gravity import estimate_levelling, sample_points, view_axis
+from indoor3d_core.io.frame_folder import find_frame_folders, read_frame_folder
+
+
+def error(frame):
+    return tilt(frame, replace(frame, level_from_frame=estimate_levelling(frame)))
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.floats(12, 60), st.floats(-15, 15), st.floats(-180, 180))
+def test_up_is_found_where_some_floor_is_in_view(pitch, roll, heading):
+    assert error(room(pitch, roll, heading, width=160)) < 1.5
+
+
+def test_a_tilted_scan_far_from_the_origin_is_levelled():
+    frame = room(width=160)
+    tipped = np.array([[1, 0, 0], [0, 0.96, -0.28], [0, 0.28, 0.96]])
+    scan = Frame(cloud=Cloud(levelled(frame) @ tipped.T + (5e5, 4e6, 0)), has_sensor=False)
+    assert estimate_levelling(scan)[2, :3] @ tipped[:, 2] > np.cos(np.radians(1))
+
+
+@pytest.mark.parametrize("xyz", [np.zeros((0, 3)), np.full((9, 3), np.nan), np.ones((1, 3))])
+def test_without_surfaces_the_result_is_still_a_rotation(xyz):
+    level = estimate_levelling(Frame(cloud=Cloud(xyz)))
+    np.testing.assert_allclose(level @ level.T, np.eye(4), atol=1e-12)
+
+
+def test_the_view_axis_comes_from_the_points():
+    optical = sample_points(room().depth.camera.rays().reshape(-1, 3), 500)
+    assert view_axis(optical).tolist() == [0, 0, 1]
+    assert view_axis(optical[:, [2, 0, 1]]).tolist() == [1, 0, 0]
+    assert view_axis(-optical[:, [0, 2, 1]]).tolist() == [0, -1, 0]
+    assert view_axis(np.random.default_rng(0).normal(size=(500, 3))).tolist() == [1, 0, 0]
+
+
+def test_real_frames_are_levelled_to_a_degree_or_two(test_data):
+    errors = [
+        error(read_frame_folder(folder, colour=False))
+        for folder in find_frame_folders(test_data / "data/real-frames")
+        if json.loads((folder / "frame.json").read_text())["gravity"].startswith("official")
+    ]
+    assert np.median(errors) < 1.5
+    assert np.percentile(errors, 90) < 4
