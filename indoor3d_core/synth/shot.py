@@ -42,15 +42,20 @@ class Shot:
         return self.scene.rasterise(self.camera, self.room_from_optical)
 
     @cached_property
+    def objects(self) -> Array:
+        """For each pixel, the row of `scene.labels` that it shows, or `UNLABELLED`."""
+        return np.append(self.scene.parts["label"], UNLABELLED).take(self.raster.part)  # NOTHING picks the last
+
+    @cached_property
     def labels(self) -> Boxes:
         """The whole boxes, in the optical frame, of the objects that show enough of themselves."""
         boxes, camera = self.scene.labels.transformed(invert(self.room_from_optical)), self.camera
-        bins = np.append(self.scene.parts["label"], UNLABELLED).take(self.raster.part.ravel()) - UNLABELLED
+        bins = self.objects.ravel() - UNLABELLED
         pixels = np.bincount(bins, minlength=len(boxes) + 1)[1:]
         area = np.bincount(bins, self.raster.depth.ravel() ** 2, len(boxes) + 1)[1:] / (camera.fx * camera.fy)
         large_enough = area >= _MIN_VISIBLE_AREA * boxes.size.prod(1) ** (2 / 3)
         seen = boxes[large_enough & (pixels >= _MIN_IMAGE_SHARE * len(bins))]
-        return seen[_share_in_view(seen, camera) >= _MIN_SHARE_IN_VIEW]
+        return seen[share_in_view(seen, camera) >= _MIN_SHARE_IN_VIEW]
 
     def is_blocked(self) -> bool:
         """Tell whether the camera is too near to something for the view to be of use."""
@@ -97,7 +102,8 @@ def unreadable_parts(scene: Scene, rng: np.random.Generator) -> Array:
     return rng.random(len(girth)) < np.where(girth < 0.05, 0.25, np.where(girth < 0.7, 0.04, 0))
 
 
-def _share_in_view(boxes: Boxes, camera: Camera) -> Array:
+def share_in_view(boxes: Boxes, camera: Camera) -> Array:
+    """Return how much of each box's volume is within the picture, hidden or not. Boxes are in the optical frame."""
     points = (_BOX_SAMPLES * boxes.size[:, None]) @ boxes.rotation.transpose(0, 2, 1) + boxes.center[:, None]
     column, row = camera.project(points.reshape(-1, 3)).T + 0.5
     inside = (column > 0) & (column < camera.width) & (row > 0) & (row < camera.height)
