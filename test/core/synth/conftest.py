@@ -1,0 +1,16 @@
+import pytest
+
+from indoor3d_core.synth.assets import load_assets
+from indoor3d_core.synth.dice import Dice
+from indoor3d_core.synth.room import Room
+
+
+@pytest.fixture
+def assets():
+    return load_assets(furniture=False)
+
+
+@pytest.fixture
+def empty_room(assets):
+    """6 x 6 x 3 m, without even walls."""
+    return Room(assets, Dice(0), (6, 6, 3))
