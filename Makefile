@@ -5,7 +5,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ROS := $(or $(ROS_DISTRO),wheels)
-INSTALL := $(BIN)/python -m pip install --quiet --constraint .venv/constraints.txt
+INSTALL := $(BIN)/python -W "ignore:Editable installation" -m pip install --quiet --constraint .venv/constraints.txt
 
 .PHONY: test lint demo
 
@@ -17,7 +17,7 @@ lint: .venv/dev.done
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 demo: .venv/base.done
 	@$(BIN)/python -m tools.demo $(if $(INPUT),"$(INPUT)") $(if $(MODEL),--model "$(MODEL)")

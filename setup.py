@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml")
 
@@ -30,8 +30,8 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
-    packages=find_packages(include=["indoor3d*", "tr3d_ros*"]),
-    include_package_data=True,
+    packages=find_namespace_packages(include=["indoor3d*", "tr3d_ros*"]),  # with the folders of weights and tables
+    package_data={"": ["*"]},
     zip_safe=False,
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/indoor3d"]),
@@ -63,7 +63,7 @@ setup(
     extras_require={
         "train": ["accelerate", "torch>=2.9", "trimesh"],
         "spconv": ['spconv; platform_machine == "x86_64" and python_version < "3.14"'],  # it has no other wheels
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
+        "dev": ["hypothesis", "import-linter>=2.18", "mypy", "pytest", "ruff", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["indoor3d = indoor3d.cli:main", "tr3d_node = tr3d_ros.node:main"]},
 )

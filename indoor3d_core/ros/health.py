@@ -9,6 +9,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.models.detector import Detector
 from indoor3d_core.ros.inputs import Inputs
 
 SILENCE_S = 5.0
@@ -38,12 +39,13 @@ class ErrorLog:
 class Health:
     """Counts what became of the frames since activation."""
 
-    def __init__(self, inputs: Inputs, logger: Any, runs_on: str) -> None:
+    def __init__(self, inputs: Inputs, logger: Any, detector: Detector) -> None:
         self.busy = 0
         """Frames that a newer one replaced while the model ran."""
         self.failed = 0
         """Frames that could not be decoded or processed."""
-        self._inputs, self._logger, self._runs_on = inputs, logger, runs_on
+        self._inputs, self._logger, self._runs_on = inputs, logger, detector.runs_on
+        self._colour = "image" if detector.uses_image else "points" if detector.uses_point_colours else "none"
         self._published, self._latency_ms = 0, 0.0
         self._result_at = self._warned_at = self._reported_at = monotonic()
         self._reported: Counter[str] = Counter()
@@ -52,13 +54,13 @@ class Health:
         self._published += 1
         self._latency_ms, self._result_at = latency_ms, monotonic()
 
-    def report(self, last_error: str) -> DiagnosticStatus:
+    def report(self, errors: ErrorLog) -> DiagnosticStatus:
         """Return the status since the last call, and warn if nothing comes out."""
         now, received = monotonic(), self._inputs.assembler.received
         counts = Counter(input=received["depth"] + received["points"], output=self._published, failed=self.failed)
         new, seconds = counts - self._reported, now - self._reported_at
         self._reported, self._reported_at = counts, now
-        dropped = self._inputs.assembler.dropped + Counter({"model busy": self.busy, "error": self.failed})
+        dropped = self._inputs.assembler.dropped + Counter({"model busy": self.busy, "error": counts["failed"]})
 
         level, summary = DiagnosticStatus.OK, "Detecting." if self._published else "Waiting for input."
         if now - self._result_at > max(SILENCE_S, 2 / (self._inputs.assembler.settings.max_rate or 1)):
@@ -67,7 +69,7 @@ class Health:
                 self._warned_at = now
                 self._logger.warning(summary)
         if new["failed"]:
-            level, summary = DiagnosticStatus.ERROR, last_error
+            level, summary = DiagnosticStatus.ERROR, errors.last
         values = {
             "input rate (Hz)": f"{new['input'] / seconds:.1f}",
             "output rate (Hz)": f"{new['output'] / seconds:.1f}",
@@ -77,8 +79,9 @@ class Health:
             **{f"dropped: {reason}": count for reason, count in dropped.items()},
             **{f"received: {topic}": received[role] for role, topic in self._inputs.topics.items()},
             "waiting for": self._inputs.assembler.waiting_for() or "",
+            "colour needed": self._colour,
             "device": self._runs_on,
-            "last error": last_error,
+            "last error": errors.last,
         }
         pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
         return DiagnosticStatus(level=level, message=summary, hardware_id=self._runs_on, values=pairs)

@@ -68,7 +68,7 @@ class Inputs:
 
     def _subscribe(self, role: str) -> MatchedSubscription:
         kind = message_type(role, self.topics[role])
-        depth = 100 if kind in (TFMessage, Imu) else 5
+        depth = 100 if kind in (TFMessage, Imu, CameraInfo) else 5  # small messages are worth keeping
         receive = partial(self._receive, role)
         return MatchedSubscription(self._node, kind, topic_name(role), receive, depth, latched=kind is CameraInfo)
 

@@ -80,7 +80,7 @@ class DetectorNode(LifecycleNode):
             detector.settings, detector.uses_image, detector.uses_point_colours, self._remark, colour_if_present=True
         )
         self._inputs = Inputs(self, assembler, self._submit)
-        self._health = Health(self._inputs, self.get_logger(), detector.runs_on)
+        self._health = Health(self._inputs, self.get_logger(), detector)
         self.get_logger().info(f"Listening to {', '.join(self._inputs.topics.values())}.")
         return super().on_activate(state)
 
@@ -124,7 +124,7 @@ class DetectorNode(LifecycleNode):
 
     def _report(self) -> None:
         if self._health:
-            status = self._health.report(self.errors.last)
+            status = self._health.report(self.errors)
             status.name = self.get_fully_qualified_name()
             message = DiagnosticArray(status=[status])
             message.header.stamp = self.get_clock().now().to_msg()

@@ -31,7 +31,7 @@ def run_node(name: str, defaults: Settings, load: Load) -> int:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = DetectorNode(name, defaults, load, stopping)
     except (InputError, RuntimeError) as error:  # rclpy reports bad arguments and parameter files as RuntimeErrors
-        get_logger(name).error(str(error))
+        get_logger(name).error(str(error) if isinstance(error, InputError) else f"Bad ROS arguments: {error}")
         return BAD_SETUP
 
     failed = node.get_parameter("autostart").value and not _start(node) and not stopping.is_set()

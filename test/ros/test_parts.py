@@ -1,0 +1,88 @@
+"""The parts of the node that need no second process."""
+
+import os
+import re
+from dataclasses import fields
+from threading import Event
+
+import numpy as np
+import pytest
+import rclpy
+import yaml
+from visualization_msgs.msg import Marker
+
+from indoor3d_core.geometry.boxes import EDGES, Boxes
+from indoor3d_core.geometry.frame import Detections
+from indoor3d_core.ros.inputs import topic_name
+from indoor3d_core.ros.interface import TOPICS
+from indoor3d_core.ros.markers import marker_array
+from indoor3d_core.ros.messages import message_class
+from indoor3d_core.ros.worker import Worker
+from indoor3d_core.sensors.assembler import ROLES
+from indoor3d_core.settings import Settings
+from tools.live_node import ROOT
+
+TYPE_HASHES = {
+    "vision_msgs/msg/Detection3DArray": "RIHS01_793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018",
+    "tf2_msgs/msg/TFMessage": "RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087",
+}
+
+
+@pytest.mark.skipif(os.environ.get("ROS_DISTRO") == "humble", reason="Humble has no type hashes")
+@pytest.mark.parametrize("typename", TYPE_HASHES)
+def test_messages_are_the_upstream_types_on_the_wire(typename):
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context)
+    node = rclpy.create_node("hashes", context=context)
+    node.create_publisher(message_class(typename), "hashed", 1)
+    (publisher,) = node.get_publishers_info_by_topic("hashed")
+    node.destroy_node()
+    rclpy.shutdown(context=context)
+    assert str(publisher.topic_type_hash) == TYPE_HASHES[typename]
+
+
+def test_markers_are_a_wire_box_and_a_label_per_object_in_its_class_colour():
+    rows = [(1000.0, 2, 0.5, 1, 2, 1, 0.3), (0, 0, 0, 1, 1, 1, 0), (3, 0, 0, 1, 1, 1, 0)]
+    boxes = Boxes.from_upright(rows, ["shower curtain", "chair", "chair"], [0.9, 0.8, 0.7])
+    clear, *markers = marker_array(Detections(boxes, "map", 5, None, 0.0), 2.5).markers
+    wires, labels = markers[::2], markers[1::2]
+
+    assert (clear.action, clear.ns, clear.header.frame_id) == (Marker.DELETEALL, "", "map")
+    assert len({(marker.ns, marker.id) for marker in [clear, *markers]}) == 7
+    assert {(marker.lifetime.sec, marker.lifetime.nanosec) for marker in markers} == {(2, 500_000_000)}
+    assert wires[0].color != wires[1].color == wires[2].color == labels[2].color
+    assert labels[0].text == "shower_curtain:0.90" and labels[0].pose.position.z > 1
+    centre = wires[0].pose.position
+    ends = np.array([(point.x, point.y, point.z) for point in wires[0].points]) + np.array(
+        [centre.x, centre.y, centre.z]
+    )
+    np.testing.assert_allclose(ends.reshape(12, 2, 3), boxes.corners()[0][EDGES])
+
+
+def test_a_busy_worker_keeps_only_the_newest_job():
+    worker, running, release = Worker(), Event(), Event()
+    first = worker.submit(lambda: (running.set(), release.wait()))
+    running.wait()
+    older, newest = worker.submit(lambda: "older"), worker.submit(lambda: "newest")
+    release.set()
+    assert newest.result() == "newest"
+    assert first.done() and older.cancelled()
+    assert isinstance(worker.submit(lambda: 1 / 0).exception(), ZeroDivisionError)
+    assert worker.stop(60)
+
+
+def test_the_parameter_file_names_every_setting_and_holds_the_defaults():
+    text = (ROOT / "config" / "tr3d.yaml").read_text()
+    values = yaml.safe_load(text)["/**"]["ros__parameters"]
+    assert values.pop("autostart") is True
+    assert Settings(**values) == Settings()
+    assert set(re.findall(r"^    (?:# )?(\w+):", text, re.M)) == {
+        "autostart",
+        *(each.name for each in fields(Settings)),
+    }
+
+
+def test_the_manual_names_every_topic_and_parameter():
+    manual = (ROOT / "docs" / "node.md").read_text()
+    names = {*TOPICS, *map(topic_name, ROLES), *(setting.name for setting in fields(Settings))}
+    assert {name for name in names if f"| `{name}` |" not in manual} == set()

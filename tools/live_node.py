@@ -1,0 +1,139 @@
+"""A real node in a process of its own, and a peer that talks to it over DDS without leaving this machine."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic
+from typing import Any
+from uuid import uuid4
+
+import rclpy
+import yaml
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
+from vision_msgs.msg import Detection3DArray
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.ros.inputs import STATIC_TF_QOS, message_type, topic_name
+from indoor3d_core.sensors.assembler import ROLES
+
+ROOT = Path(__file__).resolve().parents[1]
+PATIENCE_S = 600.0
+"""Long enough for a slow machine to download or compile a model."""
+
+
+def loopback_environment() -> dict[str, str]:
+    """Return the variables that confine ROS 2 to this machine, in a domain of this process's own."""
+    profile = str(ROOT / "config" / "loopback.xml")
+    return {
+        "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
+        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
+        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # any other adds transports to the profile's
+        "ROS_DISCOVERY_SERVER": "",
+        "ROS_DOMAIN_ID": str(1 + os.getpid() % 100),
+    }
+
+
+class LiveNode(ExitStack):
+    """Runs `tr3d_node` in a namespace of its own, TF included, and collects what it publishes."""
+
+    def __init__(self, parameters: Mapping[str, Any], suffixes: Mapping[str, str] | None = None) -> None:
+        """Each input's topic is its role, and any suffix given for that role, such as `/compressed`."""
+        super().__init__()
+        os.environ.update(loopback_environment())
+        self.namespace = f"/live_{uuid4().hex[:8]}"
+        self.topics = {role: f"{self.namespace}/{role}{(suffixes or {}).get(role, '')}" for role in ROLES}
+        self.publishers: dict[str, Publisher] = {}
+        self._folder = Path(self.enter_context(TemporaryDirectory(prefix="indoor3d-")))
+
+        context = rclpy.Context()
+        rclpy.init(args=[], context=context)
+        self.callback(rclpy.shutdown, context=context)
+        self.peer = rclpy.create_node("peer", namespace=self.namespace, context=context)
+        self.callback(self.peer.destroy_node)
+        self._executor = SingleThreadedExecutor(context=context)
+        self._executor.add_node(self.peer)
+        self.callback(self._executor.shutdown)
+        # Subscriptions are discovered in order, so once diagnostics arrive, detections will too.
+        self.detections = self.collect(Detection3DArray, "detections")
+        self.diagnostics = self.collect(DiagnosticArray, "diagnostics")
+        self.process = self._start(parameters)
+        self.callback(self.stop)
+
+    def collect(self, kind: type, topic: str) -> list[Any]:
+        """Return a list that gains the topic's messages during `wait`."""
+        messages: list[Any] = []
+        self.peer.create_subscription(kind, topic, messages.append, 100)
+        return messages
+
+    def connect(self, qos: QoSProfile | int = 100) -> None:
+        """Wait for the node to be active, and give each topic that it listens to a new, matched publisher."""
+        self.wait(lambda: self.diagnostics)
+        for publisher in self.publishers.values():
+            self.peer.destroy_publisher(publisher)
+        self.publishers = {
+            role: self.peer.create_publisher(
+                message_type(role, topic), topic, STATIC_TF_QOS if role == "tf_static" else qos
+            )
+            for role, topic in self.topics.items()
+            if f"received: {topic}" in self.status()
+        }
+        self.wait(lambda: all(publisher.get_subscription_count() for publisher in self.publishers.values()))
+
+    def publish(self, role: str, message: Any) -> None:
+        """Send a message, unless the node has no use for its role."""
+        if role in self.publishers:
+            self.publishers[role].publish(message)
+
+    def wait(self, condition: Callable[[], Any], patience_s: float = PATIENCE_S) -> None:
+        """Receive until `condition` holds."""
+        deadline = monotonic() + patience_s
+        while not condition():
+            if self.process.poll() is not None:
+                raise InputError(" ".join(self.errors()[-1:]) or f"The node has ended. Its log:\n{self.log()}")
+            if monotonic() > deadline:
+                raise InputError(f"The node did not answer within {patience_s:.0f} s. Its log:\n{self.log()}")
+            self._executor.spin_once(0.05)
+
+    def status(self) -> dict[str, str]:
+        """Return the values of the newest diagnostics."""
+        return {pair.key: pair.value for pair in self.diagnostics[-1].status[0].values}
+
+    def log(self) -> str:
+        return (self._folder / "log").read_text(errors="replace")
+
+    def errors(self) -> list[str]:
+        return [line.removeprefix("ERROR ") for line in self.log().splitlines() if line.startswith("ERROR ")]
+
+    def stop(self, number: int = signal.SIGINT) -> int:
+        """Signal the node, and return its exit status."""
+        self.process.send_signal(number)
+        try:
+            return self.process.wait(60)
+        finally:
+            self.process.kill()
+
+    def _start(self, parameters: Mapping[str, Any]) -> subprocess.Popen:
+        parameter_file = self._folder / "parameters.yaml"
+        parameter_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))
+        remappings = {topic_name(role): topic for role, topic in self.topics.items()}
+        remappings |= {"__ns": self.namespace, "/diagnostics": "diagnostics"}
+        command = [sys.executable, "-m", "tr3d_ros.node", "--ros-args", "--params-file", str(parameter_file)]
+        command += [word for name, target in remappings.items() for word in ("-r", f"{name}:={target}")]
+        logging = {
+            "RCUTILS_CONSOLE_OUTPUT_FORMAT": "{severity} {message}",
+            "RCUTILS_COLORIZED_OUTPUT": "0",
+            "ROS_LOG_DIR": str(self._folder),
+        }
+        with (self._folder / "log").open("w") as log:
+            return subprocess.Popen(command, env=os.environ | logging, stdout=log, stderr=log)
