@@ -62,7 +62,10 @@ setup(
     ],
     extras_require={
         "train": ["accelerate", "torch>=2.9", "trimesh"],
-        "spconv": ['spconv; platform_machine == "x86_64" and python_version < "3.14"'],  # it has no other wheels
+        "spconv": [
+            'spconv; platform_machine == "x86_64" and python_version < "3.14"',  # it has no other wheels
+            "threadpoolctl",
+        ],
         "dev": ["hypothesis", "import-linter>=2.18", "mypy", "pytest", "ruff", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["indoor3d = indoor3d.cli:main", "tr3d_node = tr3d_ros.node:main"]},
