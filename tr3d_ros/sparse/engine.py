@@ -35,7 +35,8 @@ class Engine:
 
     def freeze(self, kernel: Tensor, bias: Tensor) -> FrozenConvolution:
         """Prepare fixed weights once, for inference."""
-        return with_epilogue(lambda features, pairs: self.convolve(features, kernel, pairs), bias)
+        weights = kernel.to(self.dtype)
+        return with_epilogue(lambda features, pairs: self.convolve(features, weights, pairs), bias)
 
 
 def with_epilogue(convolve: Callable[[Tensor, Pairs], Tensor], bias: Tensor) -> FrozenConvolution:

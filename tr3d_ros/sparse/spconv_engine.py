@@ -3,10 +3,13 @@
 import torch
 from spconv.core import ConvAlgo
 from spconv.pytorch import functional
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from tr3d_ros.sparse.engine import Engine, FrozenConvolution, with_epilogue
 from tr3d_ros.sparse.grid import Maps, Pairs
+
+_THREAD_POOLS = ThreadpoolController()
 
 
 class SpconvEngine(Engine):
@@ -37,4 +40,7 @@ def _convolve(features: Tensor, filters: Tensor, pairs: Pairs) -> Tensor:
     # The submanifold form is spconv's fast one: it multiplies the centre tap without gathering.
     plain = functional.indice_subm_conv if pairs.same_grid else functional.indice_conv
     function = functional.indice_inverse_conv if pairs.transposed else plain
-    return function(features, filters, pairs.rows, pairs.counts, pairs.outputs, ConvAlgo.Native)
+    # The threads of spconv's CPU scatter share their row pointers, and corrupt sums at random (seen in 2.3.8).
+    # So OpenMP gets one thread here. The matrix products, which are MKL's, keep all of theirs.
+    with _THREAD_POOLS.limit(limits=1, user_api="openmp"):
+        return function(features, filters, pairs.rows, pairs.counts, pairs.outputs, ConvAlgo.Native)
