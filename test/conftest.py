@@ -1,7 +1,11 @@
 import os
+from itertools import islice
 from pathlib import Path
 
 import pytest
+
+from indoor3d_core.synth.assets import load_assets
+from indoor3d_core.synth.views import ViewOptions, render_views
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +14,21 @@ def test_data():
     if not os.environ.get("INDOOR3D_TEST_DATA"):
         pytest.skip("INDOOR3D_TEST_DATA is not set")
     return Path(os.environ["INDOOR3D_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def reference(test_data):
+    return test_data / "tr3d-reference"
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("INDOOR3D_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def rendered_frames():
+    """Twelve labelled views with colour, of rooms that no model was trained on."""
+    options = ViewOptions((320, 240), (320, 240), views_per_room=1)
+    return list(islice(render_views(load_assets(furniture=False), 77, options), 12))

@@ -22,6 +22,8 @@ class Tr3dConfig(Record):
     voxel_size: Annotated[float, Field(ge=0.001, le=1)] = 0.01
     """Metres."""
     point_features: Literal["colour", "geometry"] = "colour"
+    ray_spacing: Annotated[float, Field(ge=0.001, le=0.1)] | None = None
+    """If set, a sensor's points are thinned to one per this many radians, the density of the training data."""
     max_points: PositiveInt | None = None
     """More points than this are thinned evenly."""
 

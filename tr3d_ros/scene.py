@@ -8,7 +8,7 @@ from torch import Tensor
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.points import frame_points, point_colours
+from indoor3d_core.geometry.points import frame_points, one_per_direction, point_colours
 from indoor3d_core.geometry.transforms import Array
 from indoor3d_core.vision.feature_map import FeatureMap
 from tr3d_ros.config import Tr3dConfig
@@ -44,6 +44,9 @@ def make_scene(
 ) -> Scene | None:
     """Voxelise a frame, or return None if it has no valid point. The transform may scale and mirror."""
     points, rows = frame_points(frame, scene_from_frame, max_range)
+    if config.ray_spacing and frame.has_sensor:
+        kept = one_per_direction(points, scene_from_frame[:3, 3].copy(), config.ray_spacing)
+        points, rows = points.take(kept, axis=0), rows[kept]
     if not len(points):
         return None
     if config.max_points and len(points) > config.max_points:

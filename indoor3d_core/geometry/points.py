@@ -61,3 +61,30 @@ def _valid_points(vectors: Array, lengths: Array | None, transform: Array, limit
             rows[count] = row
             count += 1
     return points[:count], rows[:count]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def one_per_direction(points: Array, sensor: Array, spacing: float) -> Array:
+    """Return the rows of the first point in each bundle of rays from the sensor, `spacing` radians wide.
+
+    This gives any camera the same density, whether its points come as an image or as an unordered cloud.
+    The bundles are the cells of a cube about the sensor.
+    """
+    half = int(1 / spacing) + 1
+    taken = np.zeros((6, 2 * half + 1, 2 * half + 1), np.bool_)
+    rows, count, scale = np.empty(len(points), np.int64), 0, np.float32(1 / spacing)
+    sensor_x, sensor_y, sensor_z = sensor.astype(np.float32)
+    for row in range(len(points)):
+        x, y, z = points[row, 0] - sensor_x, points[row, 1] - sensor_y, points[row, 2] - sensor_z
+        if abs(y) >= max(abs(x), abs(z)):
+            face, along, right, up = 0, y, x, z
+        elif abs(x) >= abs(z):
+            face, along, right, up = 2, x, y, z
+        else:
+            face, along, right, up = 4, z, x, y
+        if abs(along) > 1e-6:
+            cell = face + (along < 0), int(up * (scale / along) + half), int(right * (scale / along) + half)
+            rows[count] = row
+            count += not taken[cell]
+            taken[cell] = True
+    return rows[:count]

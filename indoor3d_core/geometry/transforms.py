@@ -45,7 +45,7 @@ def levelling(up: ArrayLike, view: ArrayLike = OPTICAL_VIEW) -> Array:
     Both directions are given in the sensor's frame and need not have unit length.
     """
     z = np.asarray(up, float) / np.linalg.norm(up)
-    x = np.cross(view, z)
+    x = np.cross(np.asarray(view, float), z)
     if np.linalg.norm(x) < 1e-3 * np.linalg.norm(view):  # straight up or down: any heading serves
         x = np.cross(np.eye(3)[np.abs(z).argmin()], z)
     x /= np.linalg.norm(x)

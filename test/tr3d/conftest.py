@@ -14,8 +14,3 @@ def engine(request):
 @pytest.fixture(params=["torch", "numba"])
 def training_engine(request):
     return choose_engine(request.param, torch.device("cpu"))
-
-
-@pytest.fixture(scope="session")
-def reference(test_data):
-    return test_data / "tr3d-reference"
