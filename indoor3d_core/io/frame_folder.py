@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,15 @@ def write_frame_folder(frame: Frame, path: str | Path) -> None:
         if frame.colour is not None:
             bgr = cv2.cvtColor(frame.colour.rgb, cv2.COLOR_RGB2BGR)
             (folder / COLOUR).write_bytes(cv2.imencode(".jpg", bgr, _JPEG)[1].tobytes())
+
+
+def write_frame_folders(frames: Iterable[Frame], path: Path) -> int:
+    """Write a new folder of frame folders, whole or not at all, and return their number."""
+    count = 0
+    with staged(path) as folder:
+        for count, frame in enumerate(frames, 1):
+            write_frame_folder(frame, folder / (frame.name or f"{count - 1:06d}"))
+    return count
 
 
 def _read(path: Path, description: dict[str, Any], with_colour: bool) -> Frame:

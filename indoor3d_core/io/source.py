@@ -41,6 +41,11 @@ class _Files:
         return iter(self.readers)
 
 
+def require_input(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give {_KINDS}.")
+
+
 def open_source(
     path: str | Path,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
@@ -58,8 +63,7 @@ def open_source(
     and never drops a frame for lack of it. `topics` picks a bag's topics by role. `notify` hears each remark once.
     """
     path, notify = Path(path), lru_cache(maxsize=256)(notify)
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Give {_KINDS}.")
+    require_input(path)
     suffix = "" if path.is_dir() else path.suffix.lower()
     if calibration is not None and suffix not in image_file.SUFFIXES:
         raise InputError(f"--calibration is for a single picture, but {path} is none. Leave it out.")

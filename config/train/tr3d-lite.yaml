@@ -1,0 +1,26 @@
+# indoor3d train config/train/tr3d-lite.yaml --out tr3d-lite.safetensors
+model:
+  classes: {bed: 1, table: 1, sofa: 1, chair: 0, toilet: 0, desk: 1, dresser: 0, night_stand: 0, bookshelf: 1, bathtub: 0}
+  voxel_size: 0.05
+  point_features: geometry
+  ray_spacing: 0.006
+  stem_width: 32
+  halvings: 0  # layers at 10, 20, 40 and 80 cm; heads at 20 and 40 cm
+  widths: [32, 64, 128, 128]
+  blocks: [1, 2, 2, 1]
+  head_width: 64
+  generative: false
+  nearest_box_only: false
+  centre_penalty: euclidean
+  candidates: 300
+  nms_iou: 0.25
+  merge_boxes: true
+  tolerates_bfloat16: true
+data:
+  - rendered: {frames: 75000, seed: 10}
+steps: 11000
+batch: 12
+optimiser: {learning_rate: 2.5e-3}
+notes: >-
+  Trained on rendered rooms alone. Their furniture and textures are in part from Sweet Home 3D's libraries
+  (CC0 and CC BY), whose makers are credited in indoor3d's docs/credits.md.

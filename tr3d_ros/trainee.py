@@ -1,0 +1,118 @@
+"""TR3D in training: frames to scenes and targets, then to losses."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.models.hardware import choose_dtype
+from indoor3d_core.models.model_file import ModelCard, ModelFile
+from indoor3d_core.schema import parse
+from indoor3d_core.settings import Settings
+from indoor3d_core.training.augmentation import augment
+from indoor3d_core.training.feature_cache import cached_features
+from indoor3d_core.training.loop import Trainee
+from indoor3d_core.training.recipe import Recipe
+from indoor3d_core.vision.dinov2 import Dinov2
+from indoor3d_core.vision.feature_map import FeatureMap
+from tr3d_ros.config import ARCHITECTURE, Tr3dConfig
+from tr3d_ros.fusion import Whitening
+from tr3d_ros.loading import Weights, load_image_backbone, open_model, split_weights
+from tr3d_ros.loss import Targets, detection_losses, enclosing_boxes
+from tr3d_ros.network import Tr3d
+from tr3d_ros.scene import Scene, make_scene
+from tr3d_ros.sparse.choice import choose_engine
+from tr3d_ros.sparse.layers import Convolution
+
+WHITENING_FRAMES = 500
+NEW_FUSION_SCALE = 0.3
+"""Fusion added to a trained network starts softly, so as not to upset the layers after it."""
+
+
+class Tr3dTrainee(Trainee):
+    def __init__(self, recipe: Recipe, settings: Settings, device: torch.device) -> None:
+        super().__init__()
+        self.recipe, self.device = recipe, device
+        start = open_model(recipe.start_from) if recipe.start_from else None
+        self.config = parse(Tr3dConfig, (start.card.config if start else {}) | recipe.model, "The recipe's model")
+        self.classes = tuple(self.config.classes)
+        dtype = choose_dtype(settings.precision, device, self.config.tolerates_bfloat16)
+        self.network = Tr3d(self.config, choose_engine(settings.engine, device, dtype))
+        sparse_weights, self._image_weights = split_weights(start.weights if start else {})
+        if start:
+            self._inherit(sparse_weights, list(start.card.config["classes"]))
+        self._encode = None  # a function, so that the frozen backbone stays out of the parameters
+        if backbone := load_image_backbone(self.config, self._image_weights, "the recipe's start_from"):
+            backbone.to(device, dtype)
+            self._encode = partial(cached_features, backbone) if isinstance(backbone, Dinov2) else backbone.encode
+        if self.network.fusion:
+            self.network.fusion.noise = recipe.augmentation.feature_noise
+        self.uses_colour = self._encode is not None or self.config.point_features == "colour"
+
+    def forward(self, frames: Sequence[Frame], rng: np.random.Generator) -> dict[str, Tensor]:
+        samples = [(scene, targets) for scene, targets in (self._sample(frame, rng) for frame in frames) if scene]
+        if not samples:
+            return {}
+        scenes, targets = zip(*samples, strict=True)
+        return detection_losses(self.network(scenes), targets, self.config)
+
+    def calibrate(self, frames: Iterator[Frame]) -> None:
+        whitening = self.network.fusion and self.network.fusion.whitening
+        if isinstance(whitening, Whitening) and not whitening.basis.any():
+            images = islice(filter(None, map(self._image, frames)), WHITENING_FRAMES)
+            if not (features := [image.values.flatten(0, 1) for image in images]):
+                raise InputError("The model fuses image features, but no training frame has colour. Add some that do.")
+            whitening.fit(torch.cat(features))
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        layers = (module for module in self.network.modules() if isinstance(module, Convolution))
+        return [layer.kernel for layer in layers if layer is not self.network.stem]
+
+    def export(self) -> ModelFile:
+        card = ModelCard(
+            architecture=ARCHITECTURE,
+            config=self.config.model_dump(),
+            thresholds=dict.fromkeys(self.classes, self.recipe.score_threshold),
+            notes=self.recipe.notes,
+        )
+        stored_backbone = self._image_weights if self.config.image_backbone == "resnet50-fpn" else {}
+        # Kernels in float16 halve the file. Norms, whose variances can be tiny, stay exact.
+        weights = {
+            key: value.half() if key.endswith("kernel") else value for key, value in self.network.state_dict().items()
+        }
+        return ModelFile(card, weights | stored_backbone)
+
+    def _inherit(self, weights: Weights, classes: list[str]) -> None:
+        """Take over another model's weights. Only the fusion and the rows of new classes may be missing."""
+        for key, own in self.network.state_dict().items():
+            if key.startswith("classify."):
+                for row, name in enumerate(self.classes):
+                    if name in classes:
+                        own[row] = weights[key][classes.index(name)]
+            elif key in weights and weights[key].shape == own.shape:
+                own.copy_(weights[key])
+            elif key == "fusion.norm.weight":
+                own.fill_(NEW_FUSION_SCALE)
+            elif not key.startswith("fusion."):
+                raise InputError(
+                    f"The recipe's model differs from {self.recipe.start_from} in the shape of {key}. "
+                    "Keep its widths and blocks, or remove start_from."
+                )
+
+    def _image(self, frame: Frame) -> FeatureMap | None:
+        return self._encode(frame.colour) if self._encode and frame.colour else None
+
+    def _sample(self, frame: Frame, rng: np.random.Generator) -> tuple[Scene | None, Targets]:
+        assert frame.labels is not None and frame.level_from_frame is not None
+        labels = frame.labels[np.array([name in self.classes for name in frame.labels.classes], bool)]
+        change, rows = augment(labels.transformed(frame.level_from_frame).upright(), self.recipe.augmentation, rng)
+        boxes = torch.as_tensor(rows, dtype=torch.float32, device=self.device)
+        indices = torch.tensor([self.classes.index(name) for name in labels.classes], device=self.device).long()
+        scene_from_frame, maps = change @ frame.level_from_frame, self.network.engine.maps
+        scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, self._image(frame))
+        return scene, Targets(boxes if self.config.rotated else enclosing_boxes(boxes), indices)
