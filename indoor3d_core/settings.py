@@ -45,7 +45,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            value, choices, at_most = getattr(self, setting.name), *map(setting.metadata.get, ("choices", "at_most"))
+            value = getattr(self, setting.name)
+            choices, at_most = setting.metadata["choices"], setting.metadata["at_most"]
             if choices and value not in choices:
                 raise InputError(f"{setting.name} is '{value}', but must be one of {', '.join(choices)}.")
             if isinstance(value, int | float) and not 0 <= value <= at_most:

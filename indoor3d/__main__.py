@@ -1,0 +1,3 @@
+from indoor3d.cli import main
+
+main()

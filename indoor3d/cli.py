@@ -1,0 +1,39 @@
+"""The `indoor3d` command."""
+
+import logging
+import sys
+
+import typer
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+from indoor3d.commands.convert import convert
+from indoor3d.commands.detect import detect, evaluate
+from indoor3d.commands.models import models
+from indoor3d.commands.synth import synth
+from indoor3d.commands.train import train
+from indoor3d_core.errors import InputError
+
+app = typer.Typer(
+    help="Find furniture in depth images and point clouds.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(detect)
+app.command("eval")(evaluate)
+app.command()(convert)
+app.command()(synth)
+app.command()(train)
+app.add_typer(models, name="models")
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    for package in ("indoor3d", "indoor3d_core", "tr3d_ros"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        with logging_redirect_tqdm():
+            app(prog_name="indoor3d")
+    except InputError as error:
+        print(f"indoor3d: {error}", file=sys.stderr)
+        sys.exit(2)

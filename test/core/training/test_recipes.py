@@ -1,0 +1,74 @@
+"""Recipes, the drawing of frames, and augmentation."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.transforms import transform_points
+from indoor3d_core.io.frame_folder import write_frame_folders
+from indoor3d_core.models.catalogue import CATALOGUE
+from indoor3d_core.models.downloads import model_path
+from indoor3d_core.models.model_file import read_model
+from indoor3d_core.training.augmentation import augment
+from indoor3d_core.training.data import TrainingFrames
+from indoor3d_core.training.recipe import Augmentation, Recipe, read_recipe
+
+RECIPES = Path(__file__).parents[3] / "config" / "train"
+
+
+@pytest.mark.parametrize("name", [name for name, model in CATALOGUE.items() if model.package])
+def test_each_shipped_model_matches_its_recipe(name):
+    recipe, card = read_recipe(RECIPES / f"{name}.yaml", {}), read_model(model_path(name)).card
+    assert card.config | recipe.model == card.config and card.notes == recipe.notes
+    assert set(card.thresholds.values()) == {recipe.score_threshold}
+    assert all(source.rendered for source in recipe.data)
+
+
+def test_a_recipe_reads_as_people_write_it(tmp_path):
+    text = "steps: 10\r\noptimiser: {learning_rate: 1e-3}\r\ndata:\r\n- folders: frames\r\n"
+    (tmp_path / "r.yaml").write_text(text, encoding="utf-8-sig")
+    recipe = read_recipe(tmp_path / "r.yaml", {"steps": 3})
+    assert (recipe.steps, recipe.optimiser.learning_rate, recipe.data[0].folders) == (3, 0.001, tmp_path / "frames")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "valid dictionary"),
+        ("steps: [", "not valid YAML"),
+        ("steps: 1\ndata: [{folders: a}]\nbach: 8", "bach"),
+        ("steps: 0\ndata: [{folders: a}]", "steps"),
+        ("steps: 1\ndata: [{weight: 2}]", "either folders or rendered"),
+    ],
+)
+def test_a_bad_recipe_names_its_fault(tmp_path, text, cause):
+    (tmp_path / "r.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_recipe(tmp_path / "r.yaml", {})
+
+
+def test_frames_are_drawn_by_source_weight_and_rarity(tmp_path, rendered_frames):
+    def showing(name):
+        return replace(rendered_frames[0], colour=None, labels=Boxes.from_upright([0, 0, 2, 1, 1, 1, 0], [name]))
+
+    write_frame_folders(map(showing, ["rare", *["common"] * 9]), tmp_path / "a")
+    write_frame_folders([showing("common")], tmp_path / "b")
+    recipe = Recipe(steps=1, data=[{"folders": tmp_path / "a", "weight": 3}, {"folders": tmp_path / "b"}])
+    counts = np.bincount(TrainingFrames(recipe, ["rare", "common"], colour=False).order(4000))
+    assert counts[10] == 1000
+    assert counts[0] / counts[1] == pytest.approx(9**0.3, rel=0.01)
+    with pytest.raises(InputError, match="has a label of the model's classes"):
+        TrainingFrames(recipe, ["other"], colour=False)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_augmented_boxes_stay_on_their_points(seed):
+    rows = np.array([[1, 3, -0.5, 0.6, 1.4, 0.8, 0.4]])
+    transform, moved = augment(rows, Augmentation(turn=3, tilt=0), np.random.default_rng(seed))
+    expected = transform_points(transform, Boxes.from_upright(rows, "a").corners()[0])
+    distances = np.linalg.norm(Boxes.from_upright(moved, "a").corners()[0, :, None] - expected, axis=2)
+    assert distances.min(0).max() < 1e-9

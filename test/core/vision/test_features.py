@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import torch
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.frame import ColourImage
+from indoor3d_core.training.feature_cache import cached_features
+from indoor3d_core.vision import dinov2
+from indoor3d_core.vision.feature_map import FeatureMap
+
+
+@pytest.fixture(scope="module")
+def backbone():
+    return dinov2.Dinov2()
+
+
+def test_a_cells_ray_samples_that_cell_and_nothing_is_seen_outside():
+    features = FeatureMap(torch.randn(3, 5, 4), Camera(5, 3, 4, 4, 2, 1))
+    torch.testing.assert_close(
+        features.sample(features.camera.rays().reshape(-1, 3) * 2), features.values.flatten(0, 1)
+    )
+    assert not features.sample(np.array([[0, 0, -1], [1e30, 0, 1], [0, 3, 1.0]])).any()
+
+
+@pytest.mark.parametrize(("width", "height"), [(640, 480), (1280, 720), (240, 424)])
+def test_features_lie_where_their_pixels_are(backbone, width, height):
+    camera, rgb = Camera(width, height, 400, 400, width / 2, height / 2), np.full((height, width, 3), 200, np.uint8)
+    plain = backbone.encode(ColourImage(rgb, camera))
+    rgb[height // 5 : height // 3, width // 2 : 3 * width // 4] = (200, 20, 20)
+    marked = backbone.encode(ColourImage(rgb, camera))
+    rays = camera.rays()[[height // 4, 3 * height // 4], [5 * width // 8, width // 4]]
+    inside, outside = (marked.sample(rays) - plain.sample(rays)).norm(dim=1)
+    assert inside > 1.3 * outside
+    assert marked.values.shape[0] * marked.values.shape[1] == pytest.approx(dinov2.PATCHES, rel=0.06)
+
+
+def test_cached_features_equal_fresh_ones(backbone, rendered_frames, own_cache):
+    for image in [frame.colour for frame in rendered_frames[:2]] * 2:
+        cached, fresh = cached_features(backbone, image), backbone.encode(image)
+        assert torch.equal(cached.values, fresh.values.half()) and cached.camera == fresh.camera
+    assert len(list(own_cache.rglob("*.npy"))) == 2
+
+
+def test_without_a_network_the_message_names_the_light_model(monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(InputError, match="tr3d-lite needs no download"):
+        dinov2.fetch()

@@ -1,0 +1,92 @@
+"""The shipped models, on rendered rooms."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import indoor3d
+from indoor3d import Cloud, Frame, InputError
+from indoor3d_core.evaluation.average_precision import Evaluation
+from indoor3d_core.geometry.points import frame_points
+from indoor3d_core.geometry.transforms import rigid
+
+
+@pytest.fixture(scope="module")
+def lite():
+    return indoor3d.load("tr3d-lite", precision="fp32")
+
+
+@pytest.fixture(scope="module")
+def frame(rendered_frames):
+    return max(rendered_frames, key=lambda each: len(each.labels))
+
+
+def assert_same_boxes(actual, expected, tolerance):
+    assert actual.classes == expected.classes != ()
+    np.testing.assert_allclose(actual.corners(), expected.corners(), atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("model", ["tr3d-lite", "tr3d-ff-lite"])
+def test_the_shipped_models_find_rendered_furniture(model, rendered_frames):
+    detector, evaluation = indoor3d.load(model), Evaluation()
+    for frame in rendered_frames:
+        evaluation.add(frame, detector.detect(frame))
+    assert evaluation.summary()["map_25"] > 70
+
+
+def test_fusion_uses_the_picture_and_says_so_when_there_is_none(frame):
+    detector = indoor3d.load("tr3d-ff-lite")
+    upside_down = replace(frame, colour=replace(frame.colour, rgb=frame.colour.rgb[::-1]))
+    assert abs(detector.find(frame).scores.sum() - detector.find(upside_down).scores.sum()) > 0.01
+    with pytest.raises(InputError, match="tr3d-lite needs no colour"):
+        detector.detect(replace(frame, colour=None))
+
+
+def test_all_engines_give_the_same_boxes_every_time(lite, frame, engine):
+    other = indoor3d.load("tr3d-lite", engine=engine.name, precision="fp32")
+    assert_same_boxes(other.detect(frame), lite.detect(frame), 1e-3)
+    assert_same_boxes(other.detect(frame), other.detect(frame), 0)
+
+
+def test_a_cloud_gives_the_boxes_of_its_depth_image(lite, frame):
+    cloud = replace(frame, depth=None, cloud=Cloud(frame_points(frame, rigid())[0]))
+    assert_same_boxes(lite.detect(cloud), lite.detect(frame), 1e-4)
+
+
+def test_a_map_far_from_its_origin_gives_the_same_boxes(lite, frame):
+    points, far = frame_points(frame, frame.level_from_frame)[0].astype(float), np.array([409.6e3, -4096e3, 0])
+    near, distant = (Frame(cloud=Cloud(points + at), level_from_frame=rigid(), has_sensor=False) for at in (0, far))
+    assert_same_boxes(lite.detect(distant).transformed(rigid(translation=-far)), lite.detect(near), 1e-3)
+
+
+@pytest.mark.parametrize("xyz", [np.zeros((0, 3)), np.full((5, 3), np.nan), np.ones((1, 3))])
+@pytest.mark.parametrize("has_sensor", [True, False])
+def test_nothing_is_found_in_next_to_nothing(lite, xyz, has_sensor):
+    assert not len(lite.detect(Frame(cloud=Cloud(xyz), level_from_frame=rigid(), has_sensor=has_sensor)))
+
+
+def test_settings_filter_the_boxes(lite, frame):
+    everything, wanted = lite.detect(frame), lite.detect(frame).classes[0]
+    assert (np.diff(everything.scores) <= 0).all()
+    assert set(indoor3d.load("tr3d-lite", classes=[wanted]).detect(frame).classes) == {wanted}
+    assert len(indoor3d.load("tr3d-lite", score_threshold=0).detect(frame)) > len(everything)
+    assert not len(indoor3d.load("tr3d-lite", max_range=0.2).detect(frame))
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"model": "tr3d-tiny"}, "one of tr3d-lite"),
+        ({"classes": ["piano"]}, "no class 'piano'"),
+        ({"device": "tpu"}, "must be auto, cpu"),
+        ({"device": f"cuda:{torch.cuda.device_count()}"}, "GPUs"),
+        ({"engine": "minkowski"}, "must be one of auto, numba"),
+        ({"score_threshold": 30}, "from 0 to 1"),
+        ({"max_range": float("nan")}, "max_range is nan"),
+    ],
+)
+def test_a_bad_setting_is_named(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        indoor3d.load(**{"model": "tr3d-lite"} | settings)
