@@ -42,6 +42,7 @@ setup(
     ],
     install_requires=[
         "huggingface_hub",
+        "llvmlite",
         "numba",
         "numpy>=1.22",
         "opencv-python-headless",
@@ -56,6 +57,7 @@ setup(
         "safetensors",
         "scipy",
         "torch",
+        "tqdm",
         "transformers",
         "typer",
         *KEEP_NUMPY_1,
