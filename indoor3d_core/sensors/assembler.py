@@ -11,7 +11,7 @@ from indoor3d_core.sensors.capture import Capture, Received
 from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND, frame_of, stamp_of
 from indoor3d_core.sensors.locator import Locator, Moment
-from indoor3d_core.sensors.pairing import TOLERANCE, History, NotReadyError, match_image, match_info
+from indoor3d_core.sensors.pairing import STAMPS_OFFSET, TOLERANCE, History, NotReadyError, match_image, match_info
 from indoor3d_core.settings import Settings
 
 ROLES = ("image", "camera_info", "depth", "depth_camera_info", "points", "imu", "tf", "tf_static")
@@ -179,8 +179,7 @@ class FrameAssembler:
             if needs_colour or self._colour_if_present:
                 colour, optical_from_frame = self._colour(moment)
         except NotReadyError as missing:
-            expected = self.received["image"] or not self._decided
-            if needs_colour or (moment.can_wait and expected and not missing.final):
+            if needs_colour or (moment.can_wait and not missing.final and self._colour_is_due(missing, moment)):
                 raise
             if self.received["image"]:
                 self._notify(f"Some frames are left without colour: {missing.reason}.")
@@ -194,6 +193,14 @@ class FrameAssembler:
         return Capture(
             geometry, colour, optical_from_frame, up, has_sensor, poses, needs_colour, self._wants_colour, self._notify
         )
+
+    def _colour_is_due(self, missing: NotReadyError, moment: Moment) -> bool:
+        """Whether optional colour is only late. Waiting for colour that has stopped would delay every frame."""
+        if not self._decided:
+            return True
+        if missing.reason == STAMPS_OFFSET:
+            return self._histories["image"].newest >= moment.alive_since
+        return bool(self._colour_stamps) and self._colour_stamps[-1] >= moment.alive_since
 
     def _depth_info(self, depth: Any, moment: Moment) -> Any:
         own, shared = self._histories["depth_camera_info"], self._histories["camera_info"]

@@ -16,6 +16,8 @@ from indoor3d_core.sensors.headers import MILLISECOND, SECOND, stamp_of
 SAME_MOMENT = 2 * MILLISECOND
 TOLERANCE = 50 * MILLISECOND
 """The most that paired stamps may differ by: half the period of a 10 Hz camera."""
+STAMPS_OFFSET = "stamps offset"
+"""The reason given when images arrive, but none near the input's stamp."""
 IMU_WINDOW = 250 * MILLISECOND
 """Accelerations are averaged over this time, which evens out vibration yet follows a tilting head."""
 
@@ -81,7 +83,7 @@ def match_image(images: History, stamp: int, can_wait: bool) -> Any:
         f"The nearest colour image is stamped {offset / SECOND:.3f} s {'after' if found > stamp else 'before'} "
         f"the input, but at most {TOLERANCE / SECOND:g} s is allowed"
     )
-    raise NotReadyError("stamps offset", sentence, final=passed)
+    raise NotReadyError(STAMPS_OFFSET, sentence, final=passed)
 
 
 def match_info(infos: History, stamp: int, earlier: Collection[int], can_wait: bool) -> Any:

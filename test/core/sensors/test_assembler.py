@@ -223,3 +223,23 @@ def test_a_bad_message_fails_in_decoding_and_names_its_topic():
     (capture,) = rig.assembler.add("depth", replace(messages(ROOM)["depth"], height=999), "/camera/depth")
     with pytest.raises(InputError, match="/camera/depth: A 160x999"):
         capture.frame()
+
+
+@pytest.mark.parametrize("stops", ["image", "camera_info"])
+def test_optional_colour_that_is_missing_for_good_delays_no_frame(stops):
+    rig = Rig(optional=True)
+    for index in range(60):
+        sent = messages(SCENES[0], T0 + index * PERIOD)
+        if stops == "camera_info" or index >= 10:
+            del sent[stops]
+        rig.send(sent)
+    assert len(rig.frames) == 60
+
+
+def test_optional_colour_is_waited_for_when_it_starts_late_and_trails_depth():
+    rig = Rig(optional=True)
+    for index in range(40):
+        sent = messages(SCENES[0], T0 + index * 3 * PERIOD)
+        image = sent.pop("image")
+        rig.send(sent).send({"image": image} if index >= 20 else {})
+    assert [frame.colour is not None for frame in rig.frames[22:]] == [True] * 18
