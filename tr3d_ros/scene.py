@@ -16,6 +16,8 @@ from tr3d_ros.sparse.grid import Maps
 from tr3d_ros.sparse.keys import REACH, unpack
 
 FEATURE_CHANNELS = {"colour": 3, "geometry": 6}
+FLOOR_SHARE, FLOOR_THICKNESS = 0.01, 0.08
+"""The floor is the lowest slab of this many metres that holds this share of the voxels."""
 FURNITURE_HEIGHT = 0.8
 USUAL_SENSOR_HEIGHT = 1.3
 """Metres above the floor. They centre the height features; the second also stands in for a scan's sensor."""
@@ -71,10 +73,17 @@ def make_scene(
     return Scene(keys, features, centroids, image, frame.colour.optical_from_frame @ np.linalg.inv(scene_from_frame))
 
 
+def floor_height(z: Tensor) -> Tensor:
+    """Return the lowest height at which voxels are plentiful. Stray points and reflections below it are sparse."""
+    z, plenty = z.sort().values, int(FLOOR_SHARE * len(z))
+    is_plentiful = z[plenty:] - z[: len(z) - plenty] <= FLOOR_THICKNESS
+    return z[is_plentiful.int().argmax() + plenty]
+
+
 def _geometry(keys: Tensor, centroids: Tensor, voxel_size: float, sensor_z: float | None) -> Tensor:
     """Return per voxel: 1, the centroid's offset in it, and its height above the floor and above the sensor."""
     z = centroids[:, 2:]
-    floor = z.kthvalue(1 + len(z) // 100, dim=0).values
+    floor = floor_height(z[:, 0])
     floor_by_sensor = floor if sensor_z is None else sensor_z - USUAL_SENSOR_HEIGHT
     offset = 2 * (centroids / voxel_size - unpack(keys)) - 1
     return torch.cat(

@@ -1,6 +1,7 @@
 """TR3D in training: frames to scenes and targets, then to losses."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.geometry.transforms import rigid, rotation_about_z
 from indoor3d_core.models.hardware import choose_dtype
 from indoor3d_core.models.model_file import ModelCard, ModelFile
 from indoor3d_core.schema import parse
@@ -41,6 +43,14 @@ class Tr3dTrainee(Trainee):
         start = open_model(recipe.start_from) if recipe.start_from else None
         self.config = parse(Tr3dConfig, (start.card.config if start else {}) | recipe.model, "The recipe's model")
         self.classes = tuple(self.config.classes)
+        # The starting model's credits and terms hold for whatever is made from it.
+        self._notes = f"{start.card.notes if start else ''} {recipe.notes}".strip()
+        if self.config.point_features == "colour" and any(
+            each.rendered and not each.rendered.colour for each in recipe.data
+        ):
+            raise InputError(
+                "The model reads point colours, but the recipe renders none. Give rendered `colour: true`."
+            )
         dtype = choose_dtype(settings.precision, device, self.config.tolerates_bfloat16)
         self.network = Tr3d(self.config, choose_engine(settings.engine, device, dtype))
         sparse_weights, self._image_weights = split_weights(start.weights if start else {})
@@ -78,7 +88,7 @@ class Tr3dTrainee(Trainee):
             architecture=ARCHITECTURE,
             config=self.config.model_dump(),
             thresholds=dict.fromkeys(self.classes, self.recipe.score_threshold),
-            notes=self.recipe.notes,
+            notes=self._notes,
         )
         stored_backbone = self._image_weights if self.config.image_backbone == "resnet50-fpn" else {}
         # Kernels in float16 halve the file. Norms, whose variances can be tiny, stay exact.
@@ -110,9 +120,13 @@ class Tr3dTrainee(Trainee):
     def _sample(self, frame: Frame, rng: np.random.Generator) -> tuple[Scene | None, Targets]:
         assert frame.labels is not None and frame.level_from_frame is not None
         labels = frame.labels[np.array([name in self.classes for name in frame.labels.classes], bool)]
-        change, rows = augment(labels.transformed(frame.level_from_frame).upright(), self.recipe.augmentation, rng)
+        level, limits = frame.level_from_frame, self.recipe.augmentation
+        if rng.random() < limits.as_scan:
+            frame, level = replace(frame, has_sensor=False), rigid(rotation_about_z(rng.uniform(-np.pi, np.pi))) @ level
+        change, rows = augment(labels.transformed(level).upright(), limits, rng)
         boxes = torch.as_tensor(rows, dtype=torch.float32, device=self.device)
         indices = torch.tensor([self.classes.index(name) for name in labels.classes], device=self.device).long()
-        scene_from_frame, maps = change @ frame.level_from_frame, self.network.engine.maps
-        scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, self._image(frame))
+        scene = make_scene(
+            frame, change @ level, self.config, self.network.engine.maps, self.device, self._image(frame)
+        )
         return scene, Targets(boxes if self.config.rotated else enclosing_boxes(boxes), indices)

@@ -8,11 +8,9 @@ data:
   - {rendered: {frames: 14000, seed: 20, colour: true}, weight: 0.85}
   # Frames without a picture keep the network from leaning on rendered colour alone.
   - {rendered: {frames: 75000, seed: 10}, weight: 0.15}
-augmentation: {feature_noise: 0.3}
+augmentation: {as_scan: 0.15, feature_noise: 0.3}
 steps: 3000
 batch: 12
 seed: 1
 optimiser: {learning_rate: 1.2e-3}
-notes: >-
-  Trained on rendered rooms alone, over the frozen facebook/dinov2-small (Apache-2.0). Their furniture and textures
-  are in part from Sweet Home 3D's libraries (CC0 and CC BY), whose makers are credited in indoor3d's docs/credits.md.
+notes: Its image features come from the frozen facebook/dinov2-small (Apache-2.0).

@@ -18,7 +18,8 @@ model:
   tolerates_bfloat16: true
 data:
   - rendered: {frames: 75000, seed: 10}
-steps: 11000
+augmentation: {as_scan: 0.25}
+steps: 16000
 batch: 12
 optimiser: {learning_rate: 2.5e-3}
 notes: >-

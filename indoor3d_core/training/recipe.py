@@ -46,6 +46,8 @@ class Augmentation(Record):
     """Metres along each axis, either way."""
     tilt: NonNegativeFloat = 0.015
     """Deviation of the error in gravity, in radians."""
+    as_scan: Share = 0.0
+    """The chance that a frame is shown as a map or a scan would be: with no sensor, and facing any way."""
     feature_noise: NonNegativeFloat = 0.0
     """Deviation of the noise on image features."""
 

@@ -23,7 +23,7 @@ RECIPES = Path(__file__).parents[3] / "config" / "train"
 @pytest.mark.parametrize("name", [name for name, model in CATALOGUE.items() if model.package])
 def test_each_shipped_model_matches_its_recipe(name):
     recipe, card = read_recipe(RECIPES / f"{name}.yaml", {}), read_model(model_path(name)).card
-    assert card.config | recipe.model == card.config and card.notes == recipe.notes
+    assert card.config | recipe.model == card.config and card.notes.endswith(recipe.notes) and "CC BY" in card.notes
     assert set(card.thresholds.values()) == {recipe.score_threshold}
     assert all(source.rendered for source in recipe.data)
 
