@@ -46,7 +46,7 @@ setup(
         "numba",
         "numpy>=1.22",
         "opencv-python-headless",
-        "pillow",
+        "pillow>=9.1",
         "plyfile",
         "pooch",
         "pydantic>=2",
@@ -57,13 +57,13 @@ setup(
         "safetensors",
         "scipy",
         "torch",
-        "tqdm",
+        "tqdm>=4.60",
         "transformers",
         "typer",
         *KEEP_NUMPY_1,
     ],
     extras_require={
-        "train": ["accelerate", "torch>=2.9", "trimesh"],
+        "train": ["accelerate", "torch>=2.9", "trimesh>=4.7"],
         "spconv": [
             'spconv; platform_machine == "x86_64" and python_version < "3.14"',  # it has no other wheels
             "threadpoolctl",

@@ -4,7 +4,7 @@
 /**:
   ros__parameters:
     model: tr3d-ff-lite
-    input: auto
+    input: depth
     device: auto
     engine: auto
     precision: auto

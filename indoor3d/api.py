@@ -4,15 +4,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.models.detector import Detector
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import DETECTING, READING, Settings
 
 
 def load(model: str | Path = Settings.model, **settings: Any) -> Detector:
     """Load a model by name or path, such as `load("tr3d-lite", score_threshold=0.5)`."""
     from tr3d_ros.detector import load_detector
 
+    _refuse_others("load", settings, DETECTING)
+    if isinstance(settings.get("classes"), str):
+        settings["classes"] = (settings["classes"],)
     return load_detector(Settings(model=str(model), **settings))
 
 
@@ -23,9 +27,15 @@ def read(
 
     `topics` picks a bag's topics by role, such as `{"depth": "/front/depth"}`.
     """
-    from indoor3d_core.io.source import open_source
+    from indoor3d_core.io.source import open_source, read_frames
 
+    _refuse_others("read", settings, READING)
     source = open_source(
         path, Settings(**settings), calibration=Path(calibration) if calibration else None, topics=topics
     )
-    return (read_frame() for read_frame in source)
+    return (frame for frame, _ in read_frames(source))
+
+
+def _refuse_others(function: str, settings: Mapping[str, Any], allowed: tuple[str, ...]) -> None:
+    if others := [name for name in settings if name not in allowed]:
+        raise InputError(f"indoor3d.{function} has no setting {others[0]}. It takes {', '.join(allowed)}.")

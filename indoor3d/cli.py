@@ -34,6 +34,6 @@ def main() -> None:
     try:
         with logging_redirect_tqdm():
             app(prog_name="indoor3d")
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"indoor3d: {error}", file=sys.stderr)
         sys.exit(2)

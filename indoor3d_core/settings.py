@@ -6,6 +6,12 @@ from typing import Any
 
 from indoor3d_core.errors import InputError
 
+HARDWARE = ("device", "engine", "precision", "threads")
+DETECTING = ("score_threshold", "classes", "max_range", *HARDWARE)
+"""The settings that a detector obeys, beside `model`."""
+READING = ("input", "max_rate", "gravity", "gravity_frame")
+"""The settings that turn an input into frames."""
+
 
 def _setting(default: Any, help: str, choices: tuple[str, ...] = (), at_most: float = math.inf) -> Any:
     return field(default=default, metadata={"help": help, "choices": choices, "at_most": at_most})

@@ -1,9 +1,9 @@
 """Starts tr3d_node. `ros2 launch indoor3d tr3d.launch.py --show-args` lists the arguments."""
 
 from indoor3d_core.ros.launch_description import describe_launch
-from indoor3d_core.settings import Settings
 from launch import LaunchDescription
+from tr3d_ros.defaults import NODE_DEFAULTS
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_launch("tr3d_node", Settings())
+    return describe_launch("tr3d_node", NODE_DEFAULTS)

@@ -10,7 +10,7 @@ def run_tool(main: Callable[[], None]) -> None:
     """Run `main`, and end on bad input or Ctrl-C without a traceback."""
     try:
         main()
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:

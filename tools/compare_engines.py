@@ -4,7 +4,6 @@ python -m tools.compare_engines FRAME_FOLDERS --model tr3d-sunrgbd --engines num
 """
 
 import argparse
-import sys
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -19,6 +18,7 @@ from indoor3d_core.progress import with_progress
 from indoor3d_core.sensors.assembler import FrameAssembler
 from indoor3d_core.sensors.encode import frame_messages
 from indoor3d_core.sensors.headers import SECOND
+from tools.command import run_tool
 
 TURN = 10
 """Frames that one engine gets in a row, so that its weights are in the cache as they would be in a node."""
@@ -53,13 +53,10 @@ def main() -> None:
             record += [milliseconds(detector, messages) for messages in turn]
     for detector, record in zip(detectors, times, strict=True):
         print(
-            f"{detector.runs_on}: median {np.median(record):.1f} ms, 99th percentile {np.percentile(record, 99):.1f} ms,"
+            f"{detector.runs_on}: median {np.median(record):.1f} ms, 99% {np.percentile(record, 99):.1f} ms,"
             f" {sum(record) / sum(times[0]):.2f} times the first's total over {len(record)} frames"
         )
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except indoor3d.InputError as error:
-        sys.exit(str(error))
+    run_tool(main)

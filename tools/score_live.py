@@ -4,12 +4,11 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.progress import track
-
 from indoor3d_core.errors import InputError
 from indoor3d_core.evaluation.average_precision import LOWEST_SCORE, Evaluation
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.io.frame_folder import find_frame_folders, read_frame_folder
+from indoor3d_core.progress import with_progress
 from indoor3d_core.settings import Settings
 from tools.command import run_tool
 from tools.live_node import LiveNode
@@ -26,7 +25,7 @@ def main() -> None:
     with LiveNode({"model": options.model, "input": options.input, "score_threshold": LOWEST_SCORE}) as node:
         node.connect()
         results = play_frames(node, _labelled_frames(folders), as_cloud=options.input == "points")
-        for frame, boxes in track(results, "Playing", len(folders), transient=True):
+        for frame, boxes in with_progress(results, "Playing", len(folders)):
             evaluation.add(frame, boxes)
     summary = evaluation.summary()
     print(

@@ -7,6 +7,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.frame import Cloud, ColourImage, DepthImage, Frame
+from indoor3d_core.geometry.gravity import estimate_levelling, sample_points
 from indoor3d_core.geometry.transforms import Array, invert, levelling, rigid, transform_points
 from indoor3d_core.models.detector import Detector
 from indoor3d_core.models.hardware import PRECISIONS, choose_device, choose_dtype, limit_threads
@@ -24,6 +25,8 @@ from tr3d_ros.sparse.choice import choose_engine
 
 RECENTRING_STEP = 8192
 """Voxels. A multiple of the coarsest stride, so that moving a cloud by it changes no result."""
+TALLEST_CLOUD = 50
+"""Metres. A taller cloud is in centimetres or millimetres."""
 
 
 def load_detector(settings: Settings) -> Detector:
@@ -79,12 +82,14 @@ class Tr3dDetector(Detector):
 
     def _scene_from_frame(self, frame: Frame) -> Array:
         """Level the frame, and bring a distant map near the origin, where float32 still resolves a voxel."""
-        if frame.level_from_frame is None:
-            raise InputError("The frame does not say where up is. Set its level_from_frame, or estimate gravity.")
-        if frame.has_sensor or frame.cloud is None:
-            return frame.level_from_frame
-        sample = frame.cloud.xyz[:: len(frame.cloud.xyz) // 4096 + 1]
-        sample = sample[np.isfinite(sample).all(1) & sample.any(1)]
-        middle = transform_points(frame.level_from_frame, np.median(sample, axis=0)) if len(sample) else np.zeros(3)
+        level = estimate_levelling(frame) if frame.level_from_frame is None else frame.level_from_frame
+        if frame.has_sensor or frame.cloud is None or not len(sample := sample_points(frame.cloud.xyz, 4096)):
+            return level
+        low, middle, high = np.percentile(transform_points(level, sample), (5, 50, 95), axis=0)
+        if high[2] - low[2] > TALLEST_CLOUD:
+            raise InputError(
+                f"The cloud spans {high[2] - low[2]:.0f} along z, which is too tall for a building's floor in metres. "
+                "Scale it to metres, with z up."
+            )
         step = RECENTRING_STEP * self.config.voxel_size
-        return rigid(translation=-np.round(middle / step) * step) @ frame.level_from_frame
+        return rigid(translation=-np.round(middle / step) * step) @ level

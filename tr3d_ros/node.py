@@ -5,6 +5,7 @@ import sys
 from indoor3d_core.models.detector import Detector
 from indoor3d_core.ros.process import run_node
 from indoor3d_core.settings import Settings
+from tr3d_ros.defaults import NODE_DEFAULTS
 
 
 def _load(settings: Settings) -> Detector:
@@ -14,7 +15,7 @@ def _load(settings: Settings) -> Detector:
 
 
 def main() -> int:
-    return run_node("tr3d_node", Settings(), _load)
+    return run_node("tr3d_node", NODE_DEFAULTS, _load)
 
 
 if __name__ == "__main__":

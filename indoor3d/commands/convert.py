@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from indoor3d.commands.options import READING, Topics, topics_by_role, with_settings
-from indoor3d_core.progress import with_progress
-from indoor3d_core.settings import Settings
+from indoor3d.commands.options import Topics, topics_by_role, with_settings
+from indoor3d_core.settings import READING, Settings
 
 
 @with_settings(*READING)
@@ -22,9 +21,9 @@ def convert(
     from indoor3d_core.io.bag_source import BagSource
     from indoor3d_core.io.bag_writer import write_bag
     from indoor3d_core.io.frame_folder import write_frame_folders
-    from indoor3d_core.io.source import open_source
+    from indoor3d_core.io.source import open_source, read_frames
 
     source = open_source(path, settings, topics=topics_by_role(topics))
-    frames = (read_frame() for read_frame in with_progress(source, "Converting", source.count))
+    frames = (frame for frame, _ in read_frames(source, "Converting"))
     count = write_frame_folders(frames, out) if isinstance(source, BagSource) else write_bag(out, frames, clouds)
     print(f"Wrote {count} frames to {out}.")

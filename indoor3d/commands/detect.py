@@ -15,13 +15,12 @@ from rich.console import Console
 from rich.markup import escape
 from rich.table import Column, Table
 
-from indoor3d.commands.options import DETECTING, Input, Topics, topics_by_role, with_settings
+from indoor3d.commands.options import Input, Topics, topics_by_role, with_settings
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Detections, Frame
 from indoor3d_core.io.output import refuse_existing, staged, writing
-from indoor3d_core.progress import with_progress
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import DETECTING, READING, Settings
 
 log = logging.getLogger(__name__)
 
@@ -47,15 +46,15 @@ class _Run:
         )
 
     def __iter__(self) -> Iterator[tuple[Frame, Boxes, float]]:
+        from indoor3d_core.io.source import read_frames
+
         self.detector.warm_up()
-        for read_frame in with_progress(self._source, "Detecting", self._source.count):
-            start = time.perf_counter()
-            frame = read_frame()
+        for frame, start in read_frames(self._source, "Detecting"):
             boxes = self.detector.detect(frame)
             yield frame, boxes, 1000 * (time.perf_counter() - start)
 
 
-@with_settings(*DETECTING, "output_frame")
+@with_settings("model", *DETECTING, *READING, "output_frame")
 def detect(
     path: Input,
     settings: Settings,
@@ -85,7 +84,7 @@ def detect(
     print(f"Frames: {frames}. Boxes: {listing}. Ran {settings.model} on {run.detector.runs_on}.")
 
 
-@with_settings(*DETECTING)
+@with_settings("model", *DETECTING, *READING)
 def evaluate(
     path: Input,
     settings: Settings,

@@ -23,10 +23,6 @@ Topics = Annotated[
     typer.Option("--topic", metavar="ROLE=NAME", help="Pick a bag's topic, as in depth=/front/depth. Repeatable."),
 ]
 
-HARDWARE = ("device", "engine", "precision", "threads")
-READING = ("input", "max_rate", "gravity", "gravity_frame")
-DETECTING = ("model", "score_threshold", "classes", "max_range", *READING, *HARDWARE)
-
 
 def topics_by_role(topics: list[str] | None) -> dict[str, str]:
     if wrong := [topic for topic in topics or () if "=" not in topic]:

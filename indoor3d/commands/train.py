@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from indoor3d.commands.options import HARDWARE, with_settings
-from indoor3d_core.settings import Settings
+from indoor3d.commands.options import with_settings
+from indoor3d_core.settings import HARDWARE, Settings
 
 
 @with_settings(*HARDWARE)

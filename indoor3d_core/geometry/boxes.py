@@ -45,9 +45,10 @@ class Boxes:
     def __len__(self) -> int:
         return len(self.classes)
 
-    def __getitem__(self, rows: Array | slice) -> Boxes:
-        """Select boxes by mask, indices or slice."""
-        classes = tuple(self.classes[row] for row in np.arange(len(self))[rows])
+    def __getitem__(self, selection: Array | slice | int) -> Boxes:
+        """Select boxes by mask, indices or slice. One index gives a set of one."""
+        rows = np.atleast_1d(np.arange(len(self))[selection])
+        classes = tuple(self.classes[row] for row in rows)
         return Boxes(self.center[rows], self.size[rows], self.rotation[rows], classes, self.scores[rows])
 
     def transformed(self, a_from_b: Array) -> Boxes:

@@ -9,7 +9,6 @@ from typing import Any
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.io.bag_reader import SUFFIXES
 from indoor3d_core.io.bag_types import make_message, standard_types
 from indoor3d_core.io.output import staged
 from indoor3d_core.sensors.encode import frame_messages
@@ -28,7 +27,7 @@ def next_stamp(stamp_ns: int | None, previous: int) -> int:
 
 
 def check_bag_name(path: Path) -> None:
-    if path.suffix in (*SUFFIXES, ".json", ".csv", ".txt"):
+    if path.suffix in (".json", ".csv", ".txt", ".yaml"):
         raise InputError(
             f"{path} is named like a {path.suffix} file, but a ROS 2 bag is written as a folder. "
             "Leave the suffix out (or, for detections as text, use .jsonl)."

@@ -37,7 +37,8 @@ def find_frame_folders(path: str | Path) -> list[Path]:
     folders = [
         child
         for child in sorted(path.iterdir())
-        if not child.name.startswith(".") and ((child / DESCRIPTION).is_file() or (child / DEPTH).is_file())
+        if not child.name.startswith((".", "lost+found"))
+        and ((child / DESCRIPTION).is_file() or (child / DEPTH).is_file())
     ]
     if not folders:
         raise InputError(f"Neither {path} nor a folder in it has a {DESCRIPTION}. Give a folder of frame folders.")

@@ -22,7 +22,7 @@ def detections_record(detections: Detections) -> dict[str, Any]:
     columns = (boxes.scores.tolist(), boxes.center.tolist(), boxes.size.tolist(), boxes.quaternions().tolist())
     return {
         "name": detections.name,
-        "stamp_ns": detections.stamp_ns,
+        "stamp_ns": detections.stamp_ns if detections.name is None else None,
         "frame_id": detections.frame_id,
         "latency_ms": float(detections.latency_ms),
         "boxes": [

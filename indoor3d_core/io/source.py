@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
+from time import perf_counter
 from typing import Protocol
 
 from indoor3d_core.errors import InputError
@@ -13,6 +14,7 @@ from indoor3d_core.geometry.gravity import estimate_levelling, sample_points, vi
 from indoor3d_core.io import bag_reader, cloud_file, image_file
 from indoor3d_core.io.bag_source import BagSource
 from indoor3d_core.io.frame_folder import COLOUR, find_frame_folders, read_frame_folder
+from indoor3d_core.progress import with_progress
 from indoor3d_core.sensors.assembler import WITHOUT_COLOUR, within_rate
 from indoor3d_core.settings import Settings
 
@@ -95,6 +97,29 @@ def open_source(
     needs_colour = uses_image or uses_point_colours
     read = partial(_read_folder, settings=settings, needs_colour=needs_colour, colour=colour_if_present, notify=notify)
     return _Files([partial(read, folder) for folder in folders], len(folders))
+
+
+def read_frames(source: Source, progress: str = "") -> Iterator[tuple[Frame, float]]:
+    """Yield each frame, with the `perf_counter` time at which its reading began. `progress` names a bar to show.
+
+    As in a node, a bag's bad messages are skipped and counted, unless there are no others.
+    """
+    good, bad, first_error = 0, 0, None
+    for read_frame in with_progress(source, progress, source.count) if progress else source:
+        started = perf_counter()
+        try:
+            frame = read_frame()
+        except InputError as error:
+            if not isinstance(source, BagSource):
+                raise
+            bad, first_error = bad + 1, first_error or error
+        else:
+            good += 1
+            yield frame, started
+    if first_error and not good:
+        raise first_error
+    if first_error:
+        _LOG.warning("%d of %d frames were skipped. The first: %s", bad, bad + good, first_error)
 
 
 def _thinned(folders: list[Path], max_rate: float) -> list[Path]:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated, Any
 
 import torch
@@ -11,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.io.output import refuse_existing, staged
+from indoor3d_core.io.output import refuse_existing, staged, writing
 from indoor3d_core.schema import Record, parse
 
 FORMAT_VERSION = 1
@@ -41,6 +42,8 @@ def check_new_model_path(path: Path) -> None:
     refuse_existing(path)
     if path.suffix != SUFFIX:
         raise InputError(f"Cannot write a model to {path}: its name must end in {SUFFIX}.")
+    with writing(path), TemporaryFile(dir=path.parent):
+        pass
 
 
 def write_model(model: ModelFile, path: Path) -> None:

@@ -7,6 +7,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from indoor3d_core.io.bag_types import make_message
 from indoor3d_core.io.bag_writer import BagWriter
 from indoor3d_core.io.frame_folder import write_frame_folders
 from indoor3d_core.models.downloads import model_path
+from indoor3d_core.sensors.encode import frame_messages
 
 
 @pytest.fixture
@@ -72,6 +74,21 @@ def test_folders_and_bags_score_the_same(run):
         scores, expected = (json.loads(Path(f"{each}.json").read_text()) for each in (name, "frames"))
         assert scores["map_25"] == pytest.approx(expected["map_25"], abs=0.01) and scores["map_25"] > 50
         assert scores["map_50"] == pytest.approx(expected["map_50"], abs=0.01)
+
+
+@pytest.mark.parametrize("bad", [1, 4])
+def test_a_bags_uncalibrated_frames_are_skipped_unless_there_are_no_others(run, rendered_frames, caplog, bad):
+    with closing(BagWriter(Path("camera.bag"))) as bag:
+        for index, frame in enumerate(rendered_frames[:4]):
+            for order, (role, message) in enumerate(frame_messages(make_message, frame, stamp := (index + 1) * 10**9)):
+                if role == "depth_camera_info" and index < bad:
+                    message.k, message.p = np.zeros(9), np.zeros(12)
+                bag.write(f"/{role}", stamp + order, message)
+    if bad == 4:
+        assert re.fullmatch("indoor3d: .*not calibrated.*\n", run("detect camera.bag --model tr3d-lite", status=2))
+    else:
+        assert "Frames: 3" in run("detect camera.bag --model tr3d-lite")
+        assert re.search("1 of 4 frames were skipped.*not calibrated", caplog.text)
 
 
 def test_synth_then_train_then_detect(run):

@@ -21,6 +21,7 @@ from indoor3d_core.ros.worker import Worker
 from indoor3d_core.sensors.assembler import ROLES
 from indoor3d_core.settings import Settings
 from tools.live_node import ROOT
+from tr3d_ros.defaults import NODE_DEFAULTS
 
 TYPE_HASHES = {
     "vision_msgs/msg/Detection3DArray": "RIHS01_793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018",
@@ -75,7 +76,7 @@ def test_the_parameter_file_names_every_setting_and_holds_the_defaults():
     text = (ROOT / "config" / "tr3d.yaml").read_text()
     values = yaml.safe_load(text)["/**"]["ros__parameters"]
     assert values.pop("autostart") is True
-    assert Settings(**values) == Settings()
+    assert Settings(**values) == NODE_DEFAULTS
     assert set(re.findall(r"^    (?:# )?(\w+):", text, re.M)) == {
         "autostart",
         *(each.name for each in fields(Settings)),

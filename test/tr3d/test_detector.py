@@ -10,7 +10,7 @@ import indoor3d
 from indoor3d import Cloud, Frame, InputError
 from indoor3d_core.evaluation.average_precision import Evaluation
 from indoor3d_core.geometry.points import frame_points
-from indoor3d_core.geometry.transforms import rigid
+from indoor3d_core.geometry.transforms import rigid, rotation_about_z
 
 
 @pytest.fixture(scope="module")
@@ -30,10 +30,7 @@ def assert_same_boxes(actual, expected, tolerance):
 
 @pytest.mark.parametrize("model", ["tr3d-lite", "tr3d-ff-lite"])
 def test_the_shipped_models_find_rendered_furniture(model, rendered_frames):
-    detector, evaluation = indoor3d.load(model), Evaluation()
-    for frame in rendered_frames:
-        evaluation.add(frame, detector.detect(frame))
-    assert evaluation.summary()["map_25"] > 70
+    assert score(indoor3d.load(model), rendered_frames) > 70
 
 
 def test_fusion_uses_the_picture_and_says_so_when_there_is_none(frame):
@@ -67,6 +64,36 @@ def test_nothing_is_found_in_next_to_nothing(lite, xyz, has_sensor):
     assert not len(lite.detect(Frame(cloud=Cloud(xyz), level_from_frame=rigid(), has_sensor=has_sensor)))
 
 
+def as_scan(frame, yaw=0.0, scale=1, extra=()):
+    level = rigid(rotation_about_z(yaw)) @ frame.level_from_frame
+    cloud = Cloud(np.concatenate([frame_points(frame, level)[0] * scale, *extra]))
+    return Frame(cloud=cloud, level_from_frame=rigid(), has_sensor=False, labels=frame.labels.transformed(level))
+
+
+def score(detector, frames):
+    evaluation = Evaluation()
+    for frame in frames:
+        evaluation.add(frame, detector.detect(frame))
+    return evaluation.summary()["map_25"]
+
+
+@pytest.mark.parametrize("yaw", [1.5, 3.0])
+def test_a_scan_may_face_any_way_and_have_strays_below_its_floor(lite, rendered_frames, yaw):
+    strays = np.random.default_rng(0).uniform((-2, -2, -3), (2, 2, -1.8), (200, 3))
+    assert score(lite, (as_scan(frame, yaw, extra=[strays]) for frame in rendered_frames)) > 60
+
+
+@pytest.mark.parametrize("scale", [100, 1000])
+def test_a_scan_in_a_smaller_unit_is_refused(lite, frame, scale):
+    with pytest.raises(InputError, match="Scale it to metres"):
+        lite.detect(as_scan(frame, scale=scale))
+
+
+def test_gravity_is_estimated_for_a_frame_without_it(lite, frame):
+    boxes = lite.detect(replace(frame, level_from_frame=None))
+    assert len(boxes) and (boxes.rotation[:, :, 2] @ frame.level_from_frame[2, :3] > np.cos(np.radians(3))).all()
+
+
 def test_settings_filter_the_boxes(lite, frame):
     everything, wanted = lite.detect(frame), lite.detect(frame).classes[0]
     assert (np.diff(everything.scores) <= 0).all()
@@ -80,6 +107,8 @@ def test_settings_filter_the_boxes(lite, frame):
     [
         ({"model": "tr3d-tiny"}, "one of tr3d-lite"),
         ({"classes": ["piano"]}, "no class 'piano'"),
+        ({"classes": "piano"}, "no class 'piano'"),
+        ({"output_frame": "odom"}, "no setting output_frame"),
         ({"device": "tpu"}, "must be auto, cpu"),
         ({"device": f"cuda:{torch.cuda.device_count()}"}, "GPUs"),
         ({"engine": "minkowski"}, "must be one of auto, numba"),

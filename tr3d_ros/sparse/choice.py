@@ -13,7 +13,13 @@ def choose_engine(name: str, device: torch.device, dtype: torch.dtype = torch.fl
     on_cpu = device.type == "cpu"
     if name == "spconv":
         with missing_extra("spconv"):
+            from spconv.cppconstants import CPU_ONLY_BUILD
+
             from tr3d_ros.sparse.spconv_engine import SpconvEngine
+        if CPU_ONLY_BUILD and not on_cpu:
+            raise InputError(
+                f"The installed spconv is built for the CPU, but the device is {device}. Set device to cpu."
+            )
         return SpconvEngine(numba_maps if on_cpu else torch_maps)
     if name == "numba" and not on_cpu:
         raise InputError(f"The numba engine runs on the CPU, but the device is {device}. Set engine to auto.")

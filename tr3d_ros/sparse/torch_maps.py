@@ -23,7 +23,7 @@ def match(source: Tensor, target: Tensor, offsets: list[int]) -> tuple[Tensor, T
     wanted = target + target.new_tensor(offsets)[:, None]
     source_rows = torch.searchsorted(source, wanted).clamp_(max=len(source) - 1)
     found = source[source_rows] == wanted
-    target_rows = torch.argsort(~found, dim=1, stable=True)
+    target_rows = torch.argsort((~found).byte(), dim=1, stable=True)  # CUDA sorts no booleans before torch 2.6
     return torch.stack([source_rows.gather(1, target_rows), target_rows]).int(), found.sum(1).int()
 
 

@@ -58,6 +58,7 @@ def test_boxes_move_with_their_corners(seed):
     lengths = np.linalg.norm(np.diff(moved.corners()[:, EDGES], axis=2)[:, :, 0], axis=2)
     np.testing.assert_allclose(np.sort(lengths), np.sort(np.repeat(rows[:, 3:6], 4, axis=1)))
     assert boxes[np.array([3, 0])].classes == ("d", "a")
+    assert [box.classes for box in boxes] == [("a",), ("b",), ("c",), ("d",)]
 
 
 def test_golden_corners(reference):
@@ -101,3 +102,21 @@ def test_thinning_gives_any_resolution_the_same_density():
             points = (camera.rays().reshape(-1, 3)[:, axes] * -3 + sensor).astype(np.float32)
             counts.append(len(one_per_direction(points, sensor, 0.01)))
     np.testing.assert_allclose(counts, 64 / 55 * 48 / 57 / 0.01**2, rtol=0.04)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: DepthImage(np.ones((24, 32), np.float32), CAMERA),
+        lambda: DepthImage(np.ones((48, 64), np.uint16), CAMERA),
+        lambda: ColourImage(np.ones((48, 64, 3)), CAMERA),
+        lambda: Cloud(np.ones((3, 100))),
+        lambda: Cloud(np.ones((4, 4, 3))),
+        lambda: Cloud([[1.0, 2.0, 3.0]]),
+        lambda: Cloud(np.ones((4, 3)), np.ones((5, 3), np.uint8)),
+        lambda: Frame(level_from_frame=np.eye(3)),
+    ],
+)
+def test_arrays_of_the_wrong_shape_or_type_are_refused(build):
+    with pytest.raises(InputError, match="must be a NumPy array"):
+        build()

@@ -81,13 +81,18 @@ def test_a_bad_description_is_refused(tmp_path, changes, cause):
         read_frame_folder(edited(tmp_path / "a", **changes))
 
 
-def test_nothing_is_overwritten_or_half_written(tmp_path):
+def test_nothing_is_overwritten_or_half_written(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="exists already"):
         write_frame_folder(ROOM, tmp_path)
     with pytest.raises(InputError, match="point cloud"):
         write_frame_folder(Frame(cloud=Cloud(np.ones((1, 3)))), tmp_path / "a")
-    with pytest.raises(Exception, match="cvtColor"):
-        write_frame_folder(replace(ROOM, colour=replace(ROOM.colour, rgb=None)), tmp_path / "a")
+
+    def disk_full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("pathlib.Path.write_bytes", disk_full)
+    with pytest.raises(InputError, match="No space left"):
+        write_frame_folder(ROOM, tmp_path / "a")
     assert not list(tmp_path.iterdir())
 
 
