@@ -49,6 +49,8 @@ class Tr3dConfig(Record):
 
     candidates: PositiveInt = 1000
     """Locations that go on to NMS."""
+    candidate_share: Annotated[float, Field(ge=0, le=1)] = 0
+    """At least this share of all locations goes on too, so that a large map does not run out of candidates."""
     nms_iou: Annotated[float, Field(gt=0, lt=1)] = 0.5
     merge_boxes: bool = False
     """Whether a box that NMS keeps is averaged with those it removes."""

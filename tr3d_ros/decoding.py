@@ -27,7 +27,8 @@ def decode_boxes(locations: Tensor, regression: Tensor) -> Tensor:
 def select_boxes(predictions: Predictions, config: Tr3dConfig) -> Boxes:
     """Decode one scene's best locations and run NMS per class. Boxes come by class, then by falling score."""
     logits = predictions.logits
-    best = logits.amax(1).topk(min(config.candidates, len(logits))).indices
+    count = max(min(config.candidates, len(logits)), int(config.candidate_share * len(logits)))
+    best = logits.amax(1).topk(count).indices
     rows = decode_boxes(predictions.locations[best], predictions.regression[best]).double().cpu().numpy()
     finite = np.isfinite(rows).all(1)
     boxes, names, scores = [], [], []

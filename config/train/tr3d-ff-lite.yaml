@@ -12,5 +12,6 @@ augmentation: {as_scan: 0.15, feature_noise: 0.3}
 steps: 3000
 batch: 12
 seed: 1
+score_threshold: 0.4
 optimiser: {learning_rate: 1.2e-3}
 notes: Its image features come from the frozen facebook/dinov2-small (Apache-2.0).

@@ -13,6 +13,7 @@ model:
   nearest_box_only: false
   centre_penalty: euclidean
   candidates: 300
+  candidate_share: 0.05
   nms_iou: 0.25
   merge_boxes: true
   tolerates_bfloat16: true
@@ -21,6 +22,7 @@ data:
 augmentation: {as_scan: 0.25}
 steps: 16000
 batch: 12
+score_threshold: 0.4
 optimiser: {learning_rate: 2.5e-3}
 notes: >-
   Trained on rendered rooms alone. Their furniture and textures are in part from Sweet Home 3D's libraries

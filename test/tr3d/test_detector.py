@@ -83,6 +83,13 @@ def test_a_scan_may_face_any_way_and_have_strays_below_its_floor(lite, rendered_
     assert score(lite, (as_scan(frame, yaw, extra=[strays]) for frame in rendered_frames)) > 60
 
 
+def test_a_map_of_many_rooms_gives_every_rooms_boxes(lite, frame):
+    one = as_scan(frame)
+    apart = 12.8  # metres: a multiple of the coarsest voxel
+    many = replace(one, cloud=Cloud(np.concatenate([one.cloud.xyz + [apart * room, 0, 0] for room in range(30)])))
+    assert len(lite.detect(many)) == pytest.approx(30 * len(lite.detect(one)), rel=0.1)
+
+
 @pytest.mark.parametrize("scale", [100, 1000])
 def test_a_scan_in_a_smaller_unit_is_refused(lite, frame, scale):
     with pytest.raises(InputError, match="Scale it to metres"):
