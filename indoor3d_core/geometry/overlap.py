@@ -19,8 +19,6 @@ def _new_polygons() -> Array:
 def _clip_footprint(a: Array, b: Array, polygons: Array) -> int:
     """Leave the part of b's footprint that is inside a's in `polygons[0]`, in a's axes. Return its corner count."""
     east, north = b[0] - a[0], b[1] - a[1]
-    if 2 * np.hypot(east, north) > np.hypot(a[3], a[4]) + np.hypot(b[3], b[4]):
-        return 0
     x, y = east * np.cos(a[6]) + north * np.sin(a[6]), north * np.cos(a[6]) - east * np.sin(a[6])
     cos, sin = np.cos(b[6] - a[6]), np.sin(b[6] - a[6])
     for corner, (along, across) in enumerate(((0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5))):
@@ -28,37 +26,35 @@ def _clip_footprint(a: Array, b: Array, polygons: Array) -> int:
         polygons[0, corner, 1] = y + along * b[3] * sin + across * b[4] * cos
     count = 4
     for side in range(4):  # Sutherland-Hodgman, back and forth between the two buffers
-        before, after, kept = polygons[side % 2], polygons[1 - side % 2], 0
-        axis, sign = side % 2, 1 - side // 2 * 2
-        half = a[3 + axis] / 2
+        axis, sign, kept = side % 2, 1 - side // 2 * 2, 0
+        before, after, half = axis, 1 - axis, a[3 + axis] / 2
         for corner in range(count):
-            p, q = before[corner], before[(corner + 1) % count]
-            if sign * p[axis] <= half:
-                after[kept, 0], after[kept, 1] = p[0], p[1]
+            following = corner + 1 if corner + 1 < count else 0
+            p, q = sign * polygons[before, corner, axis], sign * polygons[before, following, axis]
+            p_along, q_along = polygons[before, corner, 1 - axis], polygons[before, following, 1 - axis]
+            if p <= half:
+                polygons[after, kept, axis], polygons[after, kept, 1 - axis] = sign * p, p_along
                 kept += 1
-            if (sign * p[axis] <= half) != (sign * q[axis] <= half):
-                share = (sign * half - p[axis]) / (q[axis] - p[axis])
-                after[kept, axis], after[kept, 1 - axis] = (
-                    sign * half,
-                    p[1 - axis] + share * (q[1 - axis] - p[1 - axis]),
-                )
+            if (p <= half) != (q <= half):
+                crossing = p_along + (half - p) / (q - p) * (q_along - p_along)
+                polygons[after, kept, axis], polygons[after, kept, 1 - axis] = sign * half, crossing
                 kept += 1
         count = kept
     return count
 
 
 @njit(cache=True)
-def _area(polygon: Array, count: int) -> float:
-    twice = 0.0
+def _area(polygons: Array, count: int) -> float:
+    twice, previous = 0.0, count - 1
     for corner in range(count):
-        p, q = polygon[corner], polygon[(corner + 1) % count]
-        twice += p[0] * q[1] - p[1] * q[0]
+        twice += polygons[0, previous, 0] * polygons[0, corner, 1] - polygons[0, previous, 1] * polygons[0, corner, 0]
+        previous = corner
     return max(twice / 2, 0.0)
 
 
 @njit(cache=True)
 def _iou(a: Array, b: Array, footprint: bool, polygons: Array) -> float:
-    shared, size_a, size_b = _area(polygons[0], _clip_footprint(a, b, polygons)), a[3] * a[4], b[3] * b[4]
+    shared, size_a, size_b = _area(polygons, _clip_footprint(a, b, polygons)), a[3] * a[4], b[3] * b[4]
     if not footprint:
         shared *= max(0.0, min(a[2] + a[5] / 2, b[2] + b[5] / 2) - max(a[2] - a[5] / 2, b[2] - b[5] / 2))
         size_a, size_b = size_a * a[5], size_b * b[5]
@@ -84,7 +80,7 @@ def shared_footprint(a: Array, b: Array) -> tuple[Array, Array]:
     areas, gradient, polygons = np.empty(len(a)), np.zeros((len(a), 7)), _new_polygons()
     for row in range(len(a)):
         count = _clip_footprint(a[row], b[row], polygons)
-        areas[row] = _area(polygons[0], count)
+        areas[row] = _area(polygons, count)
         for corner in range(count):
             p, q = polygons[0, corner], polygons[0, (corner + 1) % count]
             for axis in range(2):
@@ -106,28 +102,33 @@ def suppress(boxes: Array, scores: Array, threshold: float, merge: bool) -> tupl
     With `merge`, a kept box is the mean of itself and those it removed, weighted by score squared times IoU.
     """
     order, polygons = np.argsort(-scores, kind="mergesort"), _new_polygons()
+    boxes, scores = boxes[order], scores[order]
     kept, result = np.ones(len(boxes), np.bool_), boxes.copy()
-    for rank, best in enumerate(order):
-        if not kept[best]:
-            continue
+    cos, sin, area = np.abs(np.cos(boxes[:, 6])), np.abs(np.sin(boxes[:, 6])), boxes[:, 3] * boxes[:, 4]
+    half_x, half_y = (cos * boxes[:, 3] + sin * boxes[:, 4]) / 2, (sin * boxes[:, 3] + cos * boxes[:, 4]) / 2
+    west, east, south, north = boxes[:, 0] - half_x, boxes[:, 0] + half_x, boxes[:, 1] - half_y, boxes[:, 1] + half_y
+    for best in range(len(boxes)):
         total = scores[best] ** 2
-        for other in order[rank + 1 :]:
-            overlap = _iou(boxes[best], boxes[other], True, polygons) if kept[other] else 0.0
-            if overlap > threshold:
-                kept[other] = False
-                if merge:
-                    weight = scores[other] ** 2 * overlap
-                    total += weight
-                    result[best] += (_nearest_heading(boxes[other], boxes[best, 6]) - result[best]) * weight / total
-    rows = order[kept[order]]
-    return rows, result[rows]
+        for other in range(best + 1, len(boxes) if kept[best] else 0):
+            # What their axis-aligned hulls share bounds the overlap, and spares most pairs the clipping.
+            wide = max(0.0, min(east[best], east[other]) - max(west[best], west[other]))
+            deep = max(0.0, min(north[best], north[other]) - max(south[best], south[other]))
+            at_most = min(wide * deep, area[best], area[other]) * kept[other]
+            if at_most <= threshold * (area[best] + area[other] - at_most):
+                continue
+            overlap = _iou(boxes[best], boxes[other], True, polygons)
+            kept[other] = overlap <= threshold
+            if merge and overlap > threshold:
+                weight = scores[other] ** 2 * overlap
+                total += weight
+                _move_towards(result[best], boxes[other], boxes[best, 6], weight / total)
+    return order[kept], result[kept]
 
 
 @njit(cache=True)
-def _nearest_heading(box: Array, yaw: float) -> Array:
-    """Describe the same box with the one of its four headings that is nearest to `yaw`."""
-    quarters, turned = round((box[6] - yaw) / (np.pi / 2)), box.copy()
-    turned[6] -= quarters * np.pi / 2
-    if quarters % 2:
-        turned[3], turned[4] = box[4], box[3]
-    return turned
+def _move_towards(mean: Array, box: Array, yaw: float, share: float) -> None:
+    """Add a box to a running mean, as described by the one of its four headings that is nearest to `yaw`."""
+    quarters = round((box[6] - yaw) / (np.pi / 2))
+    dx, dy = (box[4], box[3]) if quarters % 2 else (box[3], box[4])
+    for column, value in enumerate((box[0], box[1], box[2], dx, dy, box[5], box[6] - quarters * np.pi / 2)):
+        mean[column] += (value - mean[column]) * share

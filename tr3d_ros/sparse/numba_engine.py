@@ -14,7 +14,7 @@ from tr3d_ros.sparse.grid import Pairs
 from tr3d_ros.sparse.numba_kernels import CHUNK, HAS_BFLOAT16, NARROW, WIDE
 from tr3d_ros.sparse.numba_threads import follow_torch_threads
 
-BLOCK_ROWS = 768
+BLOCK_ROWS = 384
 """Output rows per task: enough to pay for loading a tap's weights, few enough to stay in L2."""
 _NO_SHORTCUT = np.empty((0, 0), np.float32)
 
