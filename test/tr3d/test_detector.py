@@ -85,8 +85,8 @@ def test_a_scan_may_face_any_way_and_have_strays_below_its_floor(lite, rendered_
 
 def test_a_map_of_many_rooms_gives_every_rooms_boxes(lite, frame):
     one = as_scan(frame)
-    apart = 12.8  # metres: a multiple of the coarsest voxel
-    many = replace(one, cloud=Cloud(np.concatenate([one.cloud.xyz + [apart * room, 0, 0] for room in range(30)])))
+    shifts = np.outer(range(30), (12.8, 0, 0))  # multiples of the coarsest voxel
+    many = replace(one, cloud=Cloud(np.concatenate([one.cloud.xyz + shift for shift in shifts])))
     assert len(lite.detect(many)) == pytest.approx(30 * len(lite.detect(one)), rel=0.1)
 
 
