@@ -47,7 +47,8 @@ class Bag:
         self.path = Path(path)
         parts = bag_parts(self.path) if self.path.exists() else []
         if not parts:
-            raise InputError(f"{path} is not a bag. Give a ROS 2 bag's folder, or a {', '.join(SUFFIXES)} file.")
+            fault = "is not a bag" if self.path.exists() else "does not exist"
+            raise InputError(f"{path} {fault}. Give a ROS 2 bag's folder, or a {', '.join(SUFFIXES)} file.")
         if len({re.sub(r"[-_\d]+$", "", part.stem) + part.suffix for part in parts}) > 1:
             raise InputError(f"{path} holds several bags: {', '.join(part.name for part in parts)}. Give one of them.")
         self._ros1 = parts[0].suffix == ".bag" and parts[0].is_file()

@@ -27,7 +27,7 @@ def next_stamp(stamp_ns: int | None, previous: int) -> int:
 
 
 def check_bag_name(path: Path) -> None:
-    if path.suffix in (".json", ".csv", ".txt", ".yaml"):
+    if path.suffix in (".json", ".jsonl", ".csv", ".txt", ".yaml"):
         raise InputError(
             f"{path} is named like a {path.suffix} file, but a ROS 2 bag is written as a folder. "
             "Leave the suffix out (or, for detections as text, use .jsonl)."

@@ -69,6 +69,7 @@ def open_results(path: str | Path) -> Iterator[Results]:
     """Write to a new `*.jsonl` file or, for any other name, to a new bag with the topic /detections."""
     path = Path(path)
     refuse_existing(path)
-    check_bag_name(path)
+    if path.suffix.lower() != ".jsonl":
+        check_bag_name(path)
     with ExitStack() as stack:
         yield Results(path, stack)

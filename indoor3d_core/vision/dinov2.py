@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import torch
+from safetensors import SafetensorError
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import ColourImage
@@ -48,7 +49,13 @@ class Dinov2(ImageBackbone):
         from transformers.utils import logging
 
         logging.disable_progress_bar()
-        self.model = Dinov2Model.from_pretrained(folder).eval().requires_grad_(False)
+        try:
+            self.model = Dinov2Model.from_pretrained(folder).eval().requires_grad_(False)
+        except (SafetensorError, OSError, ValueError) as error:
+            raise InputError(
+                f"The image backbone in {folder.parents[1]} is damaged; it may have been cut short "
+                f"({type(error).__name__}). Delete that folder to have it downloaded again. {OFFLINE_ADVICE}"
+            ) from error
         # The library would resample the position embedding for every picture.
         embeddings = self.model.embeddings
         resample = embeddings.interpolate_pos_encoding

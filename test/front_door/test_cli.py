@@ -134,6 +134,7 @@ def test_an_official_checkpoint_gives_the_golden_boxes(run, reference, layout):
         ("detect frames --model tr3d-lite --pictures frames", "exists already"),
         ("detect chatter --model tr3d-lite --topic depth", "ROLE=NAME"),
         ("eval frames --model tr3d-lite --json cut.pth", "exists already"),
+        ("convert frames o.jsonl", "written as a folder"),
         ("synth frames", "exists already"),
         ("train nowhere.yaml", "Cannot read the recipe"),
     ],

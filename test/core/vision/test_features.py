@@ -47,3 +47,12 @@ def test_without_a_network_the_message_names_the_light_model(monkeypatch, tmp_pa
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(InputError, match="tr3d-lite needs no download"):
         dinov2.fetch()
+
+
+def test_a_cut_backbone_is_named_with_its_folder(monkeypatch, tmp_path):
+    (snapshot := tmp_path / "snapshots" / "revision").mkdir(parents=True)
+    for name in dinov2.FILES:
+        (snapshot / name).write_bytes((dinov2.fetch() / name).read_bytes()[:100_000])
+    monkeypatch.setattr(dinov2, "fetch", lambda: snapshot)
+    with pytest.raises(InputError, match=f"{tmp_path} is damaged"):
+        dinov2.Dinov2()
