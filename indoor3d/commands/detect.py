@@ -19,7 +19,7 @@ from indoor3d.commands.options import Input, Topics, topics_by_role, with_settin
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Detections, Frame
-from indoor3d_core.io.output import refuse_existing, staged, writing
+from indoor3d_core.io.output import refuse_existing, staged
 from indoor3d_core.settings import DETECTING, READING, Settings
 
 log = logging.getLogger(__name__)
@@ -78,8 +78,8 @@ def detect(
             if results:
                 results.write(Detections.of(frame, boxes, latency_ms, settings.output_frame))
             if pictures:
-                with writing(picture := pictures / f"{frame.name or f'{frames - 1:06d}'}.jpg"):
-                    write_picture(picture, draw_boxes(frame, boxes))
+                name = frame.name or f"{frames - 1:06d}"
+                write_picture(pictures / f"{name}.jpg", draw_boxes(frame, boxes))
     listing = ", ".join(f"{name} {count}" for name, count in found.most_common()) or "none"
     print(f"Frames: {frames}. Boxes: {listing}. Ran {settings.model} on {run.detector.runs_on}.")
 

@@ -1,4 +1,4 @@
-"""Creating files and folders without overwriting anything or leaving half of one behind."""
+"""Creating files and folders without overwriting a user's or leaving half of one behind."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,10 +24,20 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Yield a hidden path of the same name to create, and move it to `path` if the block succeeds."""
-    refuse_existing(path)
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden path of the same name to create, and move it over `path` if the block succeeds.
+
+    For caches and checkpoints, which are ours to replace. A reader never sees a part of one.
+    """
     with writing(path), TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
         yield Path(scratch, path.name)
+        Path(scratch, path.name).replace(path)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Like `replacing`, for what users keep: an existing `path` is refused."""
+    refuse_existing(path)
+    with replacing(path) as draft:
+        yield draft
         refuse_existing(path)
-        Path(scratch, path.name).rename(path)

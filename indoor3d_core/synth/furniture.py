@@ -41,7 +41,6 @@ def furniture_pack(source: Path | None = None) -> Path:
         ) from error
     source = source or (INSTALLED if any(INSTALLED.glob("*.sh3f")) else _download(path))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         read_furniture(source, MESH_TABLE, TEXTURE_TABLE).write(path)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError) as error:
         raise InputError(f"Cannot pack the furniture of {source}: {error}. {_REMEDY.format(path)}") from error

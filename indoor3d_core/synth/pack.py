@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import tempfile
 import zipfile
 import zlib
 from dataclasses import asdict, dataclass
@@ -14,6 +13,7 @@ import numpy as np
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.io.output import replacing
 from indoor3d_core.synth.meshes import Mesh, MeshBank, Size
 
 _STORED_AS = {"vertices": np.float16, "faces": np.uint16, "uv": np.float16}
@@ -51,12 +51,10 @@ class Pack:
         jpegs = [cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1] for rgb in self.textures]
         arrays |= {f"jpeg_{number}": jpeg for number, jpeg in enumerate(jpegs)}
         index = {"pieces": [asdict(piece) for piece in self.pieces], "texture_kinds": self.texture_kinds}
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "pack.npz")
+        with replacing(path) as draft:
             np.savez_compressed(
                 draft, index=json.dumps(index), first_vertex=bank.first_vertex, first_face=bank.first_face, **arrays
             )
-            draft.replace(path)
 
     @classmethod
     def read(cls, path: Path) -> Pack:

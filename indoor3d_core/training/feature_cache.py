@@ -1,13 +1,13 @@
 """Keeps a frozen backbone's features on disk, since computing them would take most of a training step."""
 
 import hashlib
-import os
 
 import numpy as np
 import torch
 
 from indoor3d_core.cache import cache_folder
 from indoor3d_core.geometry.frame import ColourImage
+from indoor3d_core.io.output import replacing
 from indoor3d_core.vision.dinov2 import Dinov2
 from indoor3d_core.vision.feature_map import FeatureMap
 
@@ -17,9 +17,7 @@ def cached_features(backbone: Dinov2, image: ColourImage) -> FeatureMap:
     digest = hashlib.sha256(np.ascontiguousarray(image.rgb).data).hexdigest()
     path = cache_folder("features") / "dinov2-small" / f"{image.camera.width}-{digest[:32]}.npy"
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}.npy")
-        np.save(partial, backbone.encode(image).values.half().cpu().numpy())
-        partial.replace(path)
+        with replacing(path) as draft:
+            np.save(draft, backbone.encode(image).values.half().cpu().numpy())
     values = torch.from_numpy(np.load(path)).to(backbone.model.device)
     return FeatureMap(values, image.camera.resized(values.shape[1], values.shape[0]))

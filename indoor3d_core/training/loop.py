@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from indoor3d_core.errors import InputError, missing_extra
 from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.io.output import replacing
 from indoor3d_core.models.model_file import ModelFile, check_new_model_path, write_model
 from indoor3d_core.progress import with_progress
 from indoor3d_core.training.data import TrainingFrames
@@ -130,8 +131,7 @@ class _Checkpoint:
 
     def save_if_due(self, steps: int) -> None:
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
-            partial, states = self.path.with_suffix(".partial"), [part.state_dict() for part in self._parts]
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            torch.save({"recipe": self._recipe, "steps": steps, "states": states}, partial)
-            partial.replace(self.path)
+            states = [part.state_dict() for part in self._parts]
+            with replacing(self.path) as draft:
+                torch.save({"recipe": self._recipe, "steps": steps, "states": states}, draft)
             self._saved_at = time.monotonic()
