@@ -58,3 +58,7 @@ class Settings:
             if isinstance(value, int | float) and not 0 <= value <= at_most:
                 allowed = "0 or more" if at_most == math.inf else f"from 0 to {at_most}"
                 raise InputError(f"{setting.name} is {value}, but must be {allowed}.")
+
+
+SETTINGS = {setting.name: setting for setting in fields(Settings)}
+"""Each declaration, by its name."""

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from rclpy.serialization import deserialize_message
 
+from indoor3d.commands.options import topics_by_role
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Frame
@@ -46,7 +47,7 @@ def main() -> None:
     options = parser.parse_args()
     path = options.bag.expanduser() if options.bag else render_bag(options.out / "room")
     with Bag(path) as bag:
-        topics = choose_topics(bag, given=dict(choice.partition("=")[::2] for choice in options.topic), notify=print)
+        topics = choose_topics(bag, given=topics_by_role(options.topic), notify=print)
         topics.pop("labels", None)
         play(bag, topics, options.model, options.out / "demo.gif")
 

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import SETTINGS, Settings
 
 Command = Callable[..., None]
 
@@ -51,7 +50,7 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
 
 
 def _option(name: str) -> inspect.Parameter:
-    (setting,) = (each for each in fields(Settings) if each.name == name)
+    setting = SETTINGS[name]
     is_list = isinstance(setting.default, tuple)
     option = typer.Option(
         help=setting.metadata["help"],

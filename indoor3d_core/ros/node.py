@@ -24,11 +24,11 @@ from indoor3d_core.ros.health import ErrorLog, Health
 from indoor3d_core.ros.inputs import Inputs
 from indoor3d_core.ros.markers import marker_array
 from indoor3d_core.ros.messages import make
-from indoor3d_core.ros.parameters import SETTINGS, declare_parameters, read_settings
+from indoor3d_core.ros.parameters import declare_parameters, read_settings
 from indoor3d_core.ros.worker import Worker
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.encode import detections_message, image_message
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import SETTINGS, Settings
 
 Load = Callable[[Settings], Detector]
 

@@ -1,7 +1,7 @@
 """`Settings` as ROS parameters."""
 
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import Field
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -11,9 +11,8 @@ from rclpy.parameter import Parameter
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.ros.interface import AUTOSTART_HELP, describe
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import SETTINGS, Settings
 
-SETTINGS = {setting.name: setting for setting in fields(Settings)}
 _KINDS: dict[Any, str] = {str: "text", bool: "true or false", int | None: "a whole number", float | None: "a number"}
 
 

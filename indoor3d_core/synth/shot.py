@@ -12,6 +12,7 @@ from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.frame import ColourImage, DepthImage, Frame
 from indoor3d_core.geometry.transforms import Array, invert, levelling
+from indoor3d_core.io.frame_folder import FRAME_ID
 from indoor3d_core.synth.lighting import Lighting
 from indoor3d_core.synth.noise import smooth_noise
 from indoor3d_core.synth.photo import PhotoStyle
@@ -19,7 +20,6 @@ from indoor3d_core.synth.raster import Raster
 from indoor3d_core.synth.room import UNLABELLED
 from indoor3d_core.synth.scene import Scene
 
-OPTICAL_FRAME = "camera_color_optical_frame"
 ROOM_FRAME = "odom"
 
 # An object is labelled if it passes all three.
@@ -90,7 +90,7 @@ class Shot:
             depth=depth,
             colour=colour,
             level_from_frame=levelling(up=self.room_from_optical[2, :3]),
-            frame_id=OPTICAL_FRAME,
+            frame_id=FRAME_ID,
             poses={ROOM_FRAME: self.room_from_optical},
             labels=self.labels,
         )

@@ -9,9 +9,9 @@ from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 
 from indoor3d_core.ros.messages import make
-from indoor3d_core.ros.parameters import SETTINGS
 from indoor3d_core.sensors.encode import boxes_from_message, frame_messages
 from indoor3d_core.sensors.headers import SECOND
+from indoor3d_core.settings import SETTINGS
 from tools.player import exchange
 
 
