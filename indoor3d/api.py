@@ -12,7 +12,7 @@ from indoor3d_core.settings import DETECTING, READING, Settings
 
 def load(model: str | Path = Settings.model, **settings: Any) -> Detector:
     """Load a model by name or path, such as `load("tr3d-lite", score_threshold=0.5)`."""
-    from tr3d_ros.detector import load_detector
+    from indoor3d.architectures import load_detector
 
     _refuse_others("load", settings, DETECTING)
     if isinstance(settings.get("classes"), str):

@@ -7,14 +7,15 @@ import typer
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from indoor3d.commands.convert import convert
-from indoor3d.commands.detect import detect, evaluate
+from indoor3d.commands.detect import detect
+from indoor3d.commands.evaluate import evaluate
 from indoor3d.commands.models import models
 from indoor3d.commands.synth import synth
 from indoor3d.commands.train import train
 from indoor3d_core.errors import InputError
 
 app = typer.Typer(
-    help="Find furniture in depth images and point clouds.",
+    help="Find furniture in depth images, point clouds and pictures.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -29,7 +30,7 @@ app.add_typer(models, name="models")
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
-    for package in ("indoor3d", "indoor3d_core", "tr3d_ros"):
+    for package in ("indoor3d", "indoor3d_core", "tr3d_ros", "difftection_ros"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         with logging_redirect_tqdm():

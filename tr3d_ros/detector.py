@@ -35,6 +35,8 @@ def load_detector(settings: Settings) -> Detector:
 
 
 class Tr3dDetector(Detector):
+    uses_depth = True
+
     def __init__(self, file: ModelFile, settings: Settings) -> None:
         self.config = parse(Tr3dConfig, file.card.config, f"The configuration in {settings.model}")
         thresholds = {name: file.card.thresholds.get(name, DISPLAY_THRESHOLD) for name in self.config.classes}

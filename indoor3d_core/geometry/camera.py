@@ -56,6 +56,11 @@ class Camera:
         cx, cy = (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5
         return replace(self, width=width, height=height, fx=self.fx * sx, fy=self.fy * sy, cx=cx, cy=cy)
 
+    def grid(self, cells: float) -> tuple[int, int]:
+        """Return the columns and rows that divide the picture into about this many square cells."""
+        side = (self.width * self.height / cells) ** 0.5
+        return max(1, round(self.width / side)), max(1, round(self.height / side))
+
     def project(self, points: Array) -> Array:
         """Return the (N, 2) pixels of (N, 3) points; NaN for those not in front of the camera."""
         plane = points[:, :2] / np.where(points[:, 2:] > 1e-6, points[:, 2:], np.nan)

@@ -22,6 +22,11 @@ _SAMSUNG_TERMS = "Published by Samsung Labs under CC BY-NC 4.0: no commercial us
 CATALOGUE = {
     "tr3d-lite": NamedModel("Small TR3D. Needs no colour and no download.", _OURS, package="tr3d_ros"),
     "tr3d-ff-lite": NamedModel("tr3d-lite with image features from DINOv2-small.", _OURS, package="tr3d_ros"),
+    "mono-lite": NamedModel(
+        "Boxes from one picture: a light Cube R-CNN head on DINOv2-small, with no diffusion model.",
+        _OURS,
+        package="difftection_ros",
+    ),
     "tr3d-sunrgbd": NamedModel(
         "Official TR3D for single RGB-D frames.",
         _OPENMMLAB_TERMS.format("SUN RGB-D"),

@@ -14,6 +14,8 @@ from indoor3d_core.settings import Settings
 class Detector(ABC):
     """Finds objects in frames. The same frame always gives the same boxes."""
 
+    uses_depth: bool
+    """Whether frames must hold a depth image or a cloud. If not, the model is monocular."""
     uses_image: bool
     """Whether frames must hold a colour image."""
     uses_point_colours: bool

@@ -27,13 +27,14 @@ LAP_SECONDS = 12.0
 """After this long the camera is back where it began, so an animation of one lap loops."""
 FIRST_STAMP_NS = 1_700_000_000 * 10**9
 """Not 0, which ROS takes to mean "the latest"."""
+STEADY_STYLE = PhotoStyle(0.3, white_balance=(1.03, 1, 0.97), blur=0.6, gamma=0.5, grain=0.7, jpeg_quality=95)
+"""A clean look, which stays the same from frame to frame once `metered` is set."""
 
 _FOCAL_LENGTH = 0.72  # image widths
 _CLEARANCE = 0.2  # metres between the camera and any wall or furniture
 _MAX_TURN_RATE = 0.6  # radians a second
 _TRIES, _CANDIDATES = 3000, 40
 _PROBE_SIZE, _PROBES_PER_LAP = (64, 48), 8
-_STYLE = PhotoStyle(brightness=0.3, white_balance=(1.03, 1, 0.97), blur=0.6, gamma=0.5, grain=0.7, jpeg_quality=95)
 
 
 def render_path(
@@ -50,7 +51,7 @@ def render_path(
     scene, lap = _room_with_lap(assets, dice, kind)
     lighting = replace(Lighting.random(scene, dice), ambient=0.6)
     metered = np.mean([meter(shot.radiance(_PROBE_SIZE, lighting)) for shot in lap.probes(scene)])
-    style, camera = replace(_STYLE, metered=float(metered)), pinhole(options.depth_size, _FOCAL_LENGTH)
+    style, camera = replace(STEADY_STYLE, metered=float(metered)), pinhole(options.depth_size, _FOCAL_LENGTH)
     rng = dice.for_arrays()
     unreadable = unreadable_parts(scene, rng)
 

@@ -13,7 +13,7 @@ from indoor3d_core.synth.lighting import Lighting
 from indoor3d_core.synth.photo import PhotoStyle
 from indoor3d_core.synth.scene import Scene
 from indoor3d_core.synth.shot import Shot, unreadable_parts
-from indoor3d_core.synth.viewpoints import random_camera, random_pose
+from indoor3d_core.synth.viewpoints import random_camera, random_pose, varied_camera
 
 _TRIES_PER_VIEW = 4
 _KEEP_EMPTY_VIEW = 0.2
@@ -27,6 +27,8 @@ class ViewOptions:
     colour_size: tuple[int, int] | None = (336, 252)
     """The same view as the depth image's, so of the same shape. None renders no colour."""
     views_per_room: int = 3
+    varied_cameras: bool = False
+    """Whether each view has a shape and lens of its own. Only the widths above then count, as those of a 4:3 view."""
 
     def __post_init__(self) -> None:
         (width, height), (colour_width, colour_height) = self.depth_size, self.colour_size or self.depth_size
@@ -61,7 +63,11 @@ def _usable_views(scene: Scene, dice: Dice, options: ViewOptions) -> Iterator[Fr
     for _ in range(_TRIES_PER_VIEW * options.views_per_room):
         if (pose := random_pose(scene.room, dice)) is None:
             continue
-        shot = Shot(scene, random_camera(options.depth_size, dice), pose)
+        width, colour_size = options.depth_size[0], options.colour_size
+        camera = varied_camera(width, dice) if options.varied_cameras else random_camera(options.depth_size, dice)
+        if colour_size:
+            colour_size = (round(camera.width * colour_size[0] / width), round(camera.height * colour_size[0] / width))
+        shot = Shot(scene, camera, pose)
         if not shot.is_blocked() and (len(shot.labels) or dice.chance(_KEEP_EMPTY_VIEW)):
             lighting, style, rng = Lighting.random(scene, dice), PhotoStyle.random(dice), dice.for_arrays()
-            yield shot.frame(options.colour_size, lighting, style, unreadable_parts(scene, rng), rng)
+            yield shot.frame(colour_size, lighting, style, unreadable_parts(scene, rng), rng)

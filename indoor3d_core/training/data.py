@@ -1,6 +1,6 @@
 """The frames that a recipe trains on, and the order they are drawn in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -16,10 +16,12 @@ from indoor3d_core.progress import with_progress
 from indoor3d_core.synth.assets import load_assets
 from indoor3d_core.synth.noise import add_sensor_noise
 from indoor3d_core.synth.views import ViewOptions, render_views
+from indoor3d_core.synth.walks import render_walks
 from indoor3d_core.training.recipe import Recipe, Rendered
 
 RENDERER_VERSION = 1
 """Part of the cache's folder names. Raise it when the same seed starts to give other rooms."""
+WALK_SIZE = (128, 96)
 COMMON_SHARE = 0.25
 """A class seen in this share of the frames is neither favoured nor held back."""
 LEAST_WEIGHT = 0.6
@@ -28,13 +30,20 @@ LEAST_WEIGHT = 0.6
 
 def rendered_folder(rendered: Rendered) -> Path:
     """Return the cached frame folders, rendering them first if need be."""
-    traits = [name for name in ("colour", "furniture") if getattr(rendered, name)]
+    traits = [name for name in ("colour", "furniture", "varied_cameras", "walks") if getattr(rendered, name)]
     name = "-".join([f"v{RENDERER_VERSION}", f"seed{rendered.seed}", str(rendered.frames), *traits])
     if not (folder := cache_folder("rooms") / name).exists():
-        options = ViewOptions(views_per_room=2) if rendered.colour else ViewOptions(colour_size=None)
-        frames = islice(render_views(load_assets(rendered.furniture), rendered.seed, options), rendered.frames)
+        frames = islice(_render(rendered), rendered.frames)
         write_frame_folders(with_progress(frames, "Rendering", rendered.frames), folder)
     return folder
+
+
+def _render(rendered: Rendered) -> Iterator[Frame]:
+    assets = load_assets(rendered.furniture)
+    if rendered.walks:
+        return render_walks(assets, rendered.seed, ViewOptions(WALK_SIZE, WALK_SIZE if rendered.colour else None))
+    options = ViewOptions(views_per_room=2) if rendered.colour else ViewOptions(colour_size=None)
+    return render_views(assets, rendered.seed, replace(options, varied_cameras=rendered.varied_cameras))
 
 
 class TrainingFrames:

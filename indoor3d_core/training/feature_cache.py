@@ -8,16 +8,17 @@ import torch
 from indoor3d_core.cache import cache_folder
 from indoor3d_core.geometry.frame import ColourImage
 from indoor3d_core.io.output import replacing
-from indoor3d_core.vision.dinov2 import Dinov2
+from indoor3d_core.vision.dinov2 import PATCHES, Dinov2
 from indoor3d_core.vision.feature_map import FeatureMap
 
 
-def cached_features(backbone: Dinov2, image: ColourImage) -> FeatureMap:
+def cached_features(backbone: Dinov2, image: ColourImage, patches: float = PATCHES) -> FeatureMap:
     """Encode a picture, or look it up by its content. Each takes about 330 kB."""
     digest = hashlib.sha256(np.ascontiguousarray(image.rgb).data).hexdigest()
-    path = cache_folder("features") / "dinov2-small" / f"{image.camera.width}-{digest[:32]}.npy"
+    columns, rows = image.camera.grid(patches)
+    path = cache_folder("features") / "dinov2-small" / f"{columns}x{rows}-{digest[:32]}.npy"
     if not path.exists():
         with replacing(path) as draft:
-            np.save(draft, backbone.encode(image).values.half().cpu().numpy())
+            np.save(draft, backbone.encode(image, patches).values.half().cpu().numpy())
     values = torch.from_numpy(np.load(path)).to(backbone.model.device)
-    return FeatureMap(values, image.camera.resized(values.shape[1], values.shape[0]))
+    return FeatureMap(values, image.camera.resized(columns, rows))

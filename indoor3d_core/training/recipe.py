@@ -20,6 +20,10 @@ class Rendered(Record):
     colour: bool = False
     furniture: bool = True
     """Whether to use the downloaded meshes beside the parametric furniture."""
+    varied_cameras: bool = False
+    """Whether images come in all shapes, with lenses from very wide to narrow, and off-centre."""
+    walks: bool = False
+    """Whether each room is seen along a short path of posed frames, at 128x96, as view synthesis needs."""
 
 
 class DataSource(Record):

@@ -16,7 +16,7 @@ REPOSITORY = "facebook/dinov2-small"
 FILES = ("config.json", "model.safetensors")
 PATCH = 14
 PATCHES = 24 * 18
-"""Every picture is scaled to about this many patches, whatever its shape."""
+"""By default a picture is scaled to about this many patches, whatever its shape."""
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -67,9 +67,8 @@ class Dinov2(ImageBackbone):
         embeddings.interpolate_pos_encoding = lambda tokens, height, width: positions(tokens.shape, height, width)
 
     @torch.no_grad()
-    def encode(self, image: ColourImage) -> FeatureMap:
-        aspect = image.camera.width / image.camera.height
-        columns, rows = (max(1, round((PATCHES * ratio) ** 0.5)) for ratio in (aspect, 1 / aspect))
+    def encode(self, image: ColourImage, patches: float = PATCHES) -> FeatureMap:
+        columns, rows = image.camera.grid(patches)
         scaled = cv2.resize(image.rgb, (columns * PATCH, rows * PATCH), interpolation=cv2.INTER_AREA)
         pixels = torch.from_numpy(scaled).to(self.model.device) / 255
         pixels = (pixels - pixels.new_tensor(MEAN)) / pixels.new_tensor(DEVIATION)

@@ -1,0 +1,1 @@
+"""3DiffTection and the light monocular model: 3D boxes from single images."""
