@@ -1,5 +1,5 @@
 # make test                               lint, type-check and test everything
-# make demo [INPUT=my.bag] [MODEL=name]   play a bag into the node and animate what it finds
+# make demo [INPUT=my.bag] [MODEL=name]   play a bag into the nodes and animate what they find
 # Both set up .venv first. They use a sourced ROS 2 if there is one, else ROS 2 from wheels.
 
 PYTHON ?= python3
@@ -31,5 +31,5 @@ demo: .venv/base.done
 	@touch $@
 
 .venv/dev.done: .venv/base.done
-	$(INSTALL) --editable ".[train,spconv,dev]"
+	$(INSTALL) --editable ".[diffusion,train,spconv,dev]"
 	@touch $@

@@ -3,7 +3,7 @@
 <package format="3">
   <name>indoor3d</name>
   <version>0.1.0</version>
-  <description>Finds furniture as oriented 3D boxes in depth images and point clouds.</description>
+  <description>Finds furniture as oriented 3D boxes in depth images, point clouds and single colour images.</description>
   <maintainer email="maintainers@users.noreply.indoor3d.example">Indoor3d maintainers</maintainer>
   <license>Apache-2.0</license>
 

@@ -30,7 +30,8 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
-    packages=find_namespace_packages(include=["indoor3d*", "tr3d_ros*"]),  # with the folders of weights and tables
+    # With the folders of weights and tables.
+    packages=find_namespace_packages(include=["indoor3d*", "tr3d_ros*", "difftection_ros*"]),
     package_data={"": ["*"]},
     zip_safe=False,
     data_files=[
@@ -63,6 +64,7 @@ setup(
         *KEEP_NUMPY_1,
     ],
     extras_require={
+        "diffusion": ["diffusers>=0.35"],
         "train": ["accelerate", "torch>=2.9", "trimesh>=4.7"],
         "spconv": [
             'spconv; platform_machine == "x86_64" and python_version < "3.14"',  # it has no other wheels
@@ -70,5 +72,11 @@ setup(
         ],
         "dev": ["hypothesis", "import-linter>=2.18", "mypy", "pytest", "ruff", "types-PyYAML"],
     },
-    entry_points={"console_scripts": ["indoor3d = indoor3d.cli:main", "tr3d_node = tr3d_ros.node:main"]},
+    entry_points={
+        "console_scripts": [
+            "indoor3d = indoor3d.cli:main",
+            "tr3d_node = tr3d_ros.node:main",
+            "difftection_node = difftection_ros.node:main",
+        ]
+    },
 )

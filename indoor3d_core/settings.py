@@ -7,10 +7,12 @@ from typing import Any
 from indoor3d_core.errors import InputError
 
 HARDWARE = ("device", "engine", "precision", "threads")
-DETECTING = ("score_threshold", "classes", "max_range", *HARDWARE)
+DETECTING = ("score_threshold", "classes", "max_range", "ensemble", *HARDWARE)
 """The settings that a detector obeys, beside `model`."""
 READING = ("input", "max_rate", "gravity", "gravity_frame")
 """The settings that turn an input into frames."""
+DEPTH_ONLY, MONOCULAR_ONLY = ("input", "engine"), ("ensemble",)
+"""The settings that apply to one kind of model."""
 
 
 def _setting(default: Any, help: str, choices: tuple[str, ...] = (), at_most: float = math.inf) -> Any:
@@ -35,15 +37,17 @@ class Settings:
     threads: int | None = _setting(None, "CPU threads. Unset: one per core.")
     max_rate: float | None = _setting(None, "Most frames to process per second of stamps. Unset: no limit.")
     max_range: float | None = _setting(
-        None, "Ignore points beyond this many metres. Unset: 8 for a sensor, none for a map or a cloud file."
+        None, "Ignore what lies beyond this many metres. Unset: 8 for a sensor, none for a map or a cloud file."
     )
     score_threshold: float | None = _setting(
         None, "Lowest score to report, for all classes. Unset: the model's own, per class.", at_most=1
     )
     classes: tuple[str, ...] = _setting((), "Classes to report. Unset: all of the model's.")
+    ensemble: bool = _setting(False, "Also detect from six virtual views, and merge the boxes. 3DiffTection only.")
     gravity: str = _setting(
         "auto",
-        "Where up comes from. auto: TF, else the IMU, else an estimate from the points.",
+        "Where up comes from. auto: TF, else the IMU, else estimate. "
+        "estimate: from the points, and a monocular model is given none.",
         ("auto", "tf", "imu", "estimate"),
     )
     gravity_frame: str = _setting("", "A TF frame whose z axis is up. Unset: odom, then base_link.")

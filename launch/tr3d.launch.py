@@ -2,8 +2,8 @@
 
 from indoor3d_core.ros.launch_description import describe_launch
 from launch import LaunchDescription
-from tr3d_ros.defaults import NODE_DEFAULTS
+from tr3d_ros.defaults import NODE
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_launch("tr3d_node", NODE_DEFAULTS)
+    return describe_launch(NODE)

@@ -38,6 +38,11 @@ class Tr3dDetector(Detector):
     uses_depth = True
 
     def __init__(self, file: ModelFile, settings: Settings) -> None:
+        if settings.ensemble:
+            raise InputError(
+                f"ensemble is set, but {settings.model} is a TR3D model, and only 3DiffTection has virtual views. "
+                "Leave ensemble out."
+            )
         self.config = parse(Tr3dConfig, file.card.config, f"The configuration in {settings.model}")
         thresholds = {name: file.card.thresholds.get(name, DISPLAY_THRESHOLD) for name in self.config.classes}
         super().__init__(thresholds, settings)

@@ -1,6 +1,8 @@
 """The names and descriptions that a node and its launch file share. Imports no ROS."""
 
-from dataclasses import Field
+from dataclasses import Field, dataclass
+
+from indoor3d_core.settings import DEPTH_ONLY, MONOCULAR_ONLY, SETTINGS, Settings
 
 TOPICS = {
     "image": "Colour images.",
@@ -13,7 +15,29 @@ TOPICS = {
     "markers": "The boxes, for RViz.",
     "overlay": "The colour image with the boxes drawn in.",
 }
+_DEPTH_TOPICS = ("depth", "depth_camera_info", "points")
 AUTOSTART_HELP = "Whether the node configures and activates itself. Set it to false under a lifecycle manager."
+
+
+@dataclass(frozen=True)
+class NodeInterface:
+    """What sets one detector node apart from the other."""
+
+    name: str
+    """Of the node and its executable."""
+    defaults: Settings
+    uses_depth: bool
+
+    @property
+    def settings(self) -> dict[str, Field]:
+        """The settings that apply to it, by name."""
+        foreign = MONOCULAR_ONLY if self.uses_depth else DEPTH_ONLY
+        return {name: setting for name, setting in SETTINGS.items() if name not in foreign}
+
+    @property
+    def topics(self) -> dict[str, str]:
+        """Its topics' descriptions, by name."""
+        return {name: text for name, text in TOPICS.items() if self.uses_depth or name not in _DEPTH_TOPICS}
 
 
 def describe(setting: Field) -> str:

@@ -1,7 +1,6 @@
 """The launch description of a detector node. Its arguments follow from `Settings`."""
 
 import os
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +12,23 @@ from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.ros.interface import AUTOSTART_HELP, TOPICS, describe
-from indoor3d_core.settings import Settings
+from indoor3d_core.ros.interface import AUTOSTART_HELP, NodeInterface, describe
 
 # A profile of ours would override the transports that any of these choose.
 _TRANSPORT_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
 
 
-def describe_launch(executable: str, defaults: Settings) -> LaunchDescription:
-    """Launch `executable`. An empty argument passes nothing on, so `params_file` or the node's own default holds."""
+def describe_launch(interface: NodeInterface) -> LaunchDescription:
+    """Launch the node. An empty argument passes nothing on, so `params_file` or the node's own default holds."""
     parameters = {
-        **{setting.name: (getattr(defaults, setting.name), describe(setting)) for setting in fields(defaults)},
+        **{name: (getattr(interface.defaults, name), describe(each)) for name, each in interface.settings.items()},
         "autostart": (True, AUTOSTART_HELP),
         "use_sim_time": (False, "Whether the node's clock follows /clock. Detection uses stamps alone."),
     }
     arguments = {
         "namespace": "The node's namespace.",
         "params_file": "A parameter file. The other arguments override it.",
-        **{name: f"Topic. {text} Unset: {name}" for name, text in TOPICS.items()},
+        **{name: f"Topic. {text} Unset: {name}" for name, text in interface.topics.items()},
         **{
             name: text if default in (None, "", ()) else f"{text} Unset: {default}"
             for name, (default, text) in parameters.items()
@@ -45,11 +43,11 @@ def describe_launch(executable: str, defaults: Settings) -> LaunchDescription:
         values = {name: _parse(given[name], default) for name, (default, _) in parameters.items() if name in given}
         node = Node(
             package="indoor3d",
-            executable=executable,
-            name=executable,
+            executable=interface.name,
+            name=interface.name,
             namespace=given.get("namespace", ""),
             parameters=[*files, {name: value for name, value in values.items() if value != []}],
-            remappings=[(name, given[name]) for name in TOPICS if name in given],
+            remappings=[(name, given[name]) for name in interface.topics if name in given],
             additional_env=_large_message_profile(),
             output="screen",
         )

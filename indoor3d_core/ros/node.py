@@ -22,13 +22,14 @@ from indoor3d_core.io.pictures import draw_boxes
 from indoor3d_core.models.detector import Detector
 from indoor3d_core.ros.health import ErrorLog, Health
 from indoor3d_core.ros.inputs import Inputs
+from indoor3d_core.ros.interface import NodeInterface
 from indoor3d_core.ros.markers import marker_array
 from indoor3d_core.ros.messages import make
 from indoor3d_core.ros.parameters import declare_parameters, read_settings
 from indoor3d_core.ros.worker import Worker
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.encode import detections_message, image_message
-from indoor3d_core.settings import SETTINGS, Settings
+from indoor3d_core.settings import Settings
 
 Load = Callable[[Settings], Detector]
 
@@ -40,11 +41,12 @@ MARKER_LIFETIME_S = 2.0
 class DetectorNode(LifecycleNode):
     """Configuring loads and warms the model, and activating subscribes. Callbacks only pair; a worker detects."""
 
-    def __init__(self, name: str, defaults: Settings, load: Load, stopping: Event) -> None:
+    def __init__(self, interface: NodeInterface, load: Load, stopping: Event) -> None:
         """Setting `stopping` makes the node give up waiting for a model to load."""
-        super().__init__(name)
-        declare_parameters(self, defaults)
-        read_settings(self)
+        super().__init__(interface.name)
+        self._interface = interface
+        declare_parameters(self, interface)
+        read_settings(self, interface)
         self.add_on_set_parameters_callback(self._check_change)
         self.errors, self.worker = ErrorLog(self.get_logger()), Worker()
         self._load, self._stopping = load, stopping
@@ -60,7 +62,7 @@ class DetectorNode(LifecycleNode):
         self.create_timer(REPORT_S, self._report, clock=steady)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        settings = read_settings(self)
+        settings = read_settings(self, self._interface)
         self.get_logger().info(f"Loading {settings.model}.")
         loading = self.worker.submit(partial(self._prepare, settings))
         while not wait([loading], POLL_S).done:
@@ -101,11 +103,11 @@ class DetectorNode(LifecycleNode):
     on_error = on_shutdown
 
     def _check_change(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = {parameter.name: parameter.value for parameter in parameters if parameter.name in SETTINGS}
+        changes = {each.name: each.value for each in parameters if each.name in self._interface.settings}
         try:
             if unset := [name for name, value in changes.items() if value is None]:  # rclpy would undeclare them
                 raise InputError(f"{unset[0]} cannot be deleted. Restart the node to unset it.")
-            settings = read_settings(self, changes)
+            settings = read_settings(self, self._interface, changes)
             if self._detector and settings != self._detector.settings:
                 raise InputError(
                     f"{', '.join(changes)} cannot change while the model is loaded. Deactivate the node and clean it "

@@ -1,7 +1,7 @@
 """`Settings` as ROS parameters."""
 
 from collections.abc import Mapping
-from dataclasses import Field
+from dataclasses import Field, replace
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -10,17 +10,17 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.ros.interface import AUTOSTART_HELP, describe
-from indoor3d_core.settings import SETTINGS, Settings
+from indoor3d_core.ros.interface import AUTOSTART_HELP, NodeInterface, describe
+from indoor3d_core.settings import Settings
 
 _KINDS: dict[Any, str] = {str: "text", bool: "true or false", int | None: "a whole number", float | None: "a number"}
 
 
-def declare_parameters(node: Node, defaults: Settings) -> None:
-    """Declare `autostart` and one parameter per setting."""
+def declare_parameters(node: Node, interface: NodeInterface) -> None:
+    """Declare `autostart`, and one parameter per setting that applies to the node."""
     _declare(node, "autostart", True, _KINDS[bool], description=AUTOSTART_HELP, read_only=True)
-    for name, setting in SETTINGS.items():
-        default, description = getattr(defaults, name), describe(setting)
+    for name, setting in interface.settings.items():
+        default, description = getattr(interface.defaults, name), describe(setting)
         if isinstance(default, tuple):
             kind = "a list, such as [chair, table]"
             if _declare(node, name, Parameter.Type.STRING_ARRAY, kind, description=description).value is None:
@@ -31,10 +31,11 @@ def declare_parameters(node: Node, defaults: Settings) -> None:
             _declare(node, name, default, _KINDS[setting.type], description=description, dynamic_typing=default is None)
 
 
-def read_settings(node: Node, changes: Mapping[str, Any] | None = None) -> Settings:
+def read_settings(node: Node, interface: NodeInterface, changes: Mapping[str, Any] | None = None) -> Settings:
     """Return the settings that the node's parameters give, or would give after `changes`."""
-    values = {name: node.get_parameter(name).value for name in SETTINGS} | dict(changes or {})
-    return Settings(**{name: _convert(setting, values[name]) for name, setting in SETTINGS.items()})
+    settings = interface.settings
+    values = {name: node.get_parameter(name).value for name in settings} | dict(changes or {})
+    return replace(interface.defaults, **{name: _convert(settings[name], value) for name, value in values.items()})
 
 
 def _declare(node: Node, name: str, default: Any, kind: str, **descriptor: Any) -> Parameter:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib import import_module
 from threading import Event
 
 import rclpy
@@ -12,8 +13,8 @@ from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.ros.node import POLL_S, DetectorNode, Load
-from indoor3d_core.settings import Settings
+from indoor3d_core.ros.interface import NodeInterface
+from indoor3d_core.ros.node import POLL_S, DetectorNode
 
 BAD_SETUP = 2
 """The exit status for bad parameters, or a model that cannot load."""
@@ -21,17 +22,21 @@ _GRACE_S = 3.0
 """How long a running job may take to end. `ros2 launch` allows a process five seconds."""
 
 
-def run_node(name: str, defaults: Settings, load: Load) -> int:
-    """Run a detector node until SIGINT or SIGTERM, and return the exit status."""
+def run_node(interface: NodeInterface, module: str) -> int:
+    """Run a detector node until SIGINT or SIGTERM, and return the exit status.
+
+    `module` has the `load_detector`. It is imported late, since torch takes seconds and bad parameters come first.
+    """
     # rclpy's own handlers would close the context under a worker that is still publishing.
     stopping = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        node = DetectorNode(name, defaults, load, stopping)
+        node = DetectorNode(interface, lambda settings: import_module(module).load_detector(settings), stopping)
     except (InputError, RuntimeError) as error:  # rclpy reports bad arguments and parameter files as RuntimeErrors
-        get_logger(name).error(str(error) if isinstance(error, InputError) else f"Bad ROS arguments: {error}")
+        cause = str(error) if isinstance(error, InputError) else f"Bad ROS arguments: {error}"
+        get_logger(interface.name).error(cause)
         return BAD_SETUP
 
     failed = node.get_parameter("autostart").value and not _start(node) and not stopping.is_set()

@@ -11,8 +11,8 @@ from rclpy.parameter import Parameter
 from indoor3d_core.ros.messages import make
 from indoor3d_core.sensors.encode import boxes_from_message, frame_messages
 from indoor3d_core.sensors.headers import SECOND
-from indoor3d_core.settings import SETTINGS
 from tools.player import exchange
+from tr3d_ros.defaults import NODE
 
 
 def call(node, service, name, **request):
@@ -35,7 +35,7 @@ def set_parameter(node, name, value):
 def test_a_managed_node_takes_parameters_until_it_is_configured(start_node, frames):
     with start_node(autostart=False, model="no-such-model", classes=[], use_sim_time=True) as node:
         assert call(node, GetState, "get_state").current_state.label == "unconfigured"
-        assert len(call(node, GetParameters, "get_parameters", names=list(SETTINGS)).values) == len(SETTINGS)
+        assert len(call(node, GetParameters, "get_parameters", names=list(NODE.settings)).values) == len(NODE.settings)
         assert not change_state(node, "configure")
         assert "no-such-model" in node.errors()[0]
 

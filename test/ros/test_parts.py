@@ -11,6 +11,7 @@ import rclpy
 import yaml
 from visualization_msgs.msg import Marker
 
+from difftection_ros.defaults import NODE as MONOCULAR_NODE
 from indoor3d_core.geometry.boxes import EDGES, Boxes
 from indoor3d_core.geometry.frame import Detections
 from indoor3d_core.ros.inputs import topic_name
@@ -21,7 +22,7 @@ from indoor3d_core.ros.worker import Worker
 from indoor3d_core.sensors.assembler import ROLES
 from indoor3d_core.settings import Settings
 from tools.live_node import ROOT
-from tr3d_ros.defaults import NODE_DEFAULTS
+from tr3d_ros.defaults import NODE as TR3D_NODE
 
 TYPE_HASHES = {
     "vision_msgs/msg/Detection3DArray": "RIHS01_793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018",
@@ -72,15 +73,13 @@ def test_a_busy_worker_keeps_only_the_newest_job():
     assert worker.stop(60)
 
 
-def test_the_parameter_file_names_every_setting_and_holds_the_defaults():
-    text = (ROOT / "config" / "tr3d.yaml").read_text()
+@pytest.mark.parametrize(("file", "node"), [("tr3d.yaml", TR3D_NODE), ("difftection.yaml", MONOCULAR_NODE)])
+def test_the_parameter_file_names_every_setting_and_holds_the_defaults(file, node):
+    text = (ROOT / "config" / file).read_text()
     values = yaml.safe_load(text)["/**"]["ros__parameters"]
     assert values.pop("autostart") is True
-    assert Settings(**values) == NODE_DEFAULTS
-    assert set(re.findall(r"^    (?:# )?(\w+):", text, re.M)) == {
-        "autostart",
-        *(each.name for each in fields(Settings)),
-    }
+    assert Settings(**values) == node.defaults
+    assert set(re.findall(r"^    (?:# )?(\w+):", text, re.M)) == {"autostart", *node.settings}
 
 
 def test_the_manual_names_every_topic_and_parameter():
