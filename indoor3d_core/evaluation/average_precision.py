@@ -1,4 +1,4 @@
-"""Average precision of upright boxes, by the rules of the SUN RGB-D benchmark."""
+"""Average precision by the rules of the SUN RGB-D benchmark."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,40 +7,51 @@ from typing import Any
 import numpy as np
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.evaluation.box_errors import BoxErrors
+from indoor3d_core.evaluation.ranking import Ranking, precision_at_hits, rows_by_class
 from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.cuboid_overlap import cuboid_iou
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.overlap import iou_matrix
-from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.geometry.transforms import Array, rigid
 
-IOU_THRESHOLDS = (0.25, 0.5)
+IOU_PERCENTS = (25, 50)
+MONOCULAR_IOU_PERCENTS = (15, 25, 50)
 LOWEST_SCORE = 0.01
 """Detections are scored from here up, whatever the model's own thresholds."""
 
 
 class Evaluation:
-    """Collects detections frame by frame. A class counts if it has labels and, where given, is among `classes`."""
+    """Collects detections frame by frame. A class counts if it has labels and, where given, is among `classes`.
 
-    def __init__(self, classes: Sequence[str] = ()) -> None:
+    A `monocular` model is also scored at IoU 0.15, and its hits there are measured against their labels.
+    """
+
+    def __init__(self, classes: Sequence[str] = (), monocular: bool = False) -> None:
         self.classes = tuple(classes)
         self.frames = 0
+        self._percents = MONOCULAR_IOU_PERCENTS if monocular else IOU_PERCENTS
+        self._errors = BoxErrors() if monocular else None
         self._labels: Counter[str] = Counter()
-        self._detections: defaultdict[str, list[Array]] = defaultdict(list)  # rows: score, a hit per threshold
+        self._rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
 
     def add(self, frame: Frame, boxes: Boxes) -> None:
         """Match boxes, given in the frame's coordinates, with its labels."""
-        assert frame.labels is not None and frame.level_from_frame is not None
+        labels = frame.labels
+        assert labels is not None
         self.frames += 1
-        self._labels.update(frame.labels.classes)
-        boxes = boxes[np.argsort(-boxes.scores, kind="stable")]
-        found, truth = (each.transformed(frame.level_from_frame).upright() for each in (boxes, frame.labels))
-        for name in set(boxes.classes):
-            rows = [row for row, other in enumerate(boxes.classes) if other == name]
-            overlap = iou_matrix(found[rows], truth[np.array([other == name for other in frame.labels.classes], bool)])
-            hits = [_hits(overlap, threshold) for threshold in IOU_THRESHOLDS]
-            self._detections[name].append(np.column_stack([boxes.scores[rows], *hits]))
+        self._labels.update(labels.classes)
+        optical_from_frame = frame.colour.optical_from_frame if frame.colour else rigid()
+        for name, rows, columns in rows_by_class(boxes, labels, self.classes):
+            found, truth = boxes[rows], labels[columns]
+            overlap = cuboid_iou(found, truth)
+            hits = np.column_stack([_hits(overlap, at / 100) for at in self._percents])
+            self._rankings[name].add(found.scores, hits)
+            if self._errors and (loose := hits[:, 0]).any():
+                pairs = found[loose], truth[overlap[loose].argmax(1)]
+                self._errors.add(*(each.transformed(optical_from_frame) for each in pairs))
 
     def summary(self) -> dict[str, Any]:
-        """Return `map_25`, `map_50`, `frames`, and AP and recall under `classes`; all scores in percent."""
+        """Return `map_25` and its like, `frames`, and AP and recall under `classes`; all scores in percent."""
         names = [name for name in self.classes or sorted(self._labels) if self._labels[name]]
         if not names:
             raise InputError(
@@ -48,18 +59,15 @@ class Evaluation:
                 f"but labels of {', '.join(self.classes) or 'some class'} are needed."
             )
         classes = {name: self._class_summary(name) for name in names}
-        percents = [round(100 * threshold) for threshold in IOU_THRESHOLDS]
-        means = {f"map_{at}": float(np.mean([each[f"ap_{at}"] for each in classes.values()])) for at in percents}
-        return {**means, "frames": self.frames, "classes": classes}
+        means = {f"map_{at}": float(np.mean([each[f"ap_{at}"] for each in classes.values()])) for at in self._percents}
+        errors = self._errors.summary() if self._errors else {}
+        return {**means, **errors, "frames": self.frames, "classes": classes}
 
     def _class_summary(self, name: str) -> dict[str, float]:
-        table = np.concatenate([np.empty((0, 1 + len(IOU_THRESHOLDS))), *self._detections[name]])
         summary: dict[str, float] = {"labels": self._labels[name]}
-        for threshold, hits in zip(IOU_THRESHOLDS, table[np.argsort(-table[:, 0], kind="stable"), 1:].T, strict=True):
-            precision = np.cumsum(hits) / np.arange(1, len(hits) + 1)
-            best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
-            summary[f"ap_{round(100 * threshold)}"] = float(100 * best_from_here @ hits / self._labels[name])
-            summary[f"recall_{round(100 * threshold)}"] = float(100 * hits.sum() / self._labels[name])
+        for at, hits in zip(self._percents, self._rankings[name].outcomes().T, strict=True):
+            summary[f"ap_{at}"] = float(100 * precision_at_hits(hits).sum() / self._labels[name])
+            summary[f"recall_{at}"] = float(100 * hits.sum() / self._labels[name])
         return summary
 
 
