@@ -53,11 +53,11 @@ class Omni3DEvaluation:
             self._add_class(name, boxes[best], labels[columns], ignored[columns], overlap_2d[np.ix_(best, columns)])
 
     def _add_class(self, name: str, found: Boxes, truth: Boxes, ignored: Array, overlap_2d: Array) -> None:
-        overlap_3d = cuboid_iou(found, truth)
-        excused: Array = np.zeros(len(found), bool)
+        overlap_3d, excused = cuboid_iou(found, truth), np.zeros(len(found), bool)
         if self.incomplete_labels and len(truth):
             nearby = overlap_2d > NEARBY_IOU
-            overlap_3d, excused = overlap_3d * nearby, ~nearby.any(1)
+            overlap_3d *= nearby
+            excused |= ~nearby.any(1)
         matchings = [  # in the order of `_MATCHINGS`
             (overlap_3d, IOU_PERCENTS_3D, ignored, excused),
             *(
