@@ -21,17 +21,26 @@ def load(model: str | Path = Settings.model, **settings: Any) -> Detector:
 
 
 def read(
-    path: str | Path, calibration: str | Path | None = None, topics: Mapping[str, str] | None = None, **settings: Any
+    path: str | Path,
+    calibration: str | Path | None = None,
+    topics: Mapping[str, str] | None = None,
+    uses_depth: bool | None = None,
+    **settings: Any,
 ) -> Iterator[Frame]:
     """Yield the frames of a bag, a frame folder or a folder of them, a cloud file, or a picture with its calibration.
 
-    `topics` picks a bag's topics by role, such as `{"depth": "/front/depth"}`.
+    `topics` picks a bag's topics by role, such as `{"depth": "/front/depth"}`. For a monocular model, give
+    `uses_depth=False`: each colour image is then a frame, in its own optical frame, and depth is not read.
     """
     from indoor3d_core.io.source import open_source, read_frames
 
     _refuse_others("read", settings, READING)
     source = open_source(
-        path, Settings(**settings), calibration=Path(calibration) if calibration else None, topics=topics
+        path,
+        Settings(**settings),
+        uses_depth=uses_depth,
+        calibration=Path(calibration) if calibration else None,
+        topics=topics,
     )
     return (frame for frame, _ in read_frames(source))
 

@@ -13,6 +13,8 @@ READING = ("input", "max_rate", "gravity", "gravity_frame")
 """The settings that turn an input into frames."""
 DEPTH_ONLY, MONOCULAR_ONLY = ("input", "engine"), ("ensemble",)
 """The settings that apply to one kind of model."""
+MONOCULAR_MODEL = "mono-lite"
+"""The default model where there are only images."""
 
 
 def _setting(default: Any, help: str, choices: tuple[str, ...] = (), at_most: float = math.inf) -> Any:

@@ -13,7 +13,7 @@ from indoor3d_core.models.detector import Detector
 from indoor3d_core.models.hardware import PRECISIONS, choose_device, choose_dtype, limit_threads
 from indoor3d_core.models.model_file import ModelFile, load_weights
 from indoor3d_core.schema import parse
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import MONOCULAR_MODEL, Settings
 from indoor3d_core.vision.feature_map import FeatureMap
 from tr3d_ros.config import Tr3dConfig
 from tr3d_ros.decoding import select_boxes
@@ -63,6 +63,11 @@ class Tr3dDetector(Detector):
 
     @torch.no_grad()
     def find(self, frame: Frame) -> Boxes:
+        if frame.depth is None and frame.cloud is None:
+            raise InputError(
+                f"{self.settings.model} needs a depth image or a point cloud, but the frame has neither. "
+                f"The model {MONOCULAR_MODEL} needs only a colour image."
+            )
         scene_from_frame = self._scene_from_frame(frame)
         maps, max_range = self.network.engine.maps, self.settings.max_range
         scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, self._encode(frame), max_range)

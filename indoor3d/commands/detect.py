@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +12,12 @@ from indoor3d.commands.options import Input, Topics, with_settings
 from indoor3d.commands.run import Run
 from indoor3d_core.geometry.frame import Detections
 from indoor3d_core.io.output import refuse_existing
-from indoor3d_core.settings import DETECTING, READING, Settings
+from indoor3d_core.settings import DETECTING, MONOCULAR_MODEL, READING, Settings
 
 
 @with_settings("model", *DETECTING, *READING, "output_frame")
 def detect(
+    context: typer.Context,
     path: Input,
     settings: Settings,
     out: Annotated[Path | None, typer.Option(help="A new *.jsonl file, or else a new bag.")] = None,
@@ -23,10 +25,14 @@ def detect(
     calibration: Annotated[Path | None, typer.Option(help="The camera's YAML file, if INPUT is a picture.")] = None,
     topics: Topics = None,
 ) -> None:
-    """Find the furniture in every frame."""
+    """Find the furniture in every frame. For a picture, the default model is mono-lite."""
     from indoor3d_core.io.pictures import draw_boxes, write_picture
     from indoor3d_core.io.results import open_results
+    from indoor3d_core.io.source import is_picture
 
+    chosen_by = context.get_parameter_source("model")
+    if is_picture(path) and chosen_by and chosen_by.name == "DEFAULT":
+        settings = replace(settings, model=MONOCULAR_MODEL)
     if pictures and not (pictures.is_dir() and not any(pictures.iterdir())):
         refuse_existing(pictures)
     found: Counter[str] = Counter()

@@ -15,7 +15,9 @@ Command = Callable[..., None]
 
 Input = Annotated[
     Path,
-    typer.Argument(metavar="INPUT", help="A bag, a frame folder or a folder of them, or a PCD, PLY or .bin cloud."),
+    typer.Argument(
+        metavar="INPUT", help="A bag, a frame folder or a folder of them, a PCD, PLY or .bin cloud, or a picture."
+    ),
 ]
 Topics = Annotated[
     list[str] | None,

@@ -23,6 +23,7 @@ class Run:
         self._source = open_source(
             path,
             settings,
+            uses_depth=self.detector.uses_depth,
             uses_image=self.detector.uses_image,
             uses_point_colours=self.detector.uses_point_colours,
             colour_if_present=colour,

@@ -11,7 +11,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import invert
 from indoor3d_core.io.bag_reader import Bag
-from indoor3d_core.io.bag_topics import choose_topics
+from indoor3d_core.io.bag_topics import choose_topics, lead_of
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.encode import boxes_from_message
@@ -27,6 +27,7 @@ class BagSource:
         path: Path,
         settings: Settings,
         *,
+        uses_depth: bool | None,
         uses_image: bool,
         uses_point_colours: bool,
         colour_if_present: bool,
@@ -34,21 +35,25 @@ class BagSource:
         notify: Callable[[str], None],
     ) -> None:
         with Bag(path) as bag:
-            chosen = choose_topics(bag, settings.input, "unused", topics)
-            lead = "depth" if "depth" in chosen else "points"
+            chosen = choose_topics(bag, settings.input, "unused", topics, uses_depth=uses_depth)
+            lead = lead_of(chosen)
+            uses_depth = lead != "image"
+            settings = replace(settings, input=lead) if uses_depth else settings
             coloured = lead == "points" and has_colours(bag.first(chosen[lead]))
             needed = uses_image or (uses_point_colours and not coloured)
-            colour: Literal["needed", "optional", "unused"] = "optional" if colour_if_present else "unused"
-            self.topics = choose_topics(bag, lead, "needed" if needed else colour, topics, notify)
+            colour: Literal["needed", "optional", "unused"]
+            colour = "needed" if needed else "optional" if colour_if_present else "unused"
+            self.topics = choose_topics(bag, settings.input, colour, topics, notify, uses_depth)
             """The topic of each role."""
             self.count: int | None = None if settings.max_rate else bag.topics[chosen[lead]].count
         self._path, self._lead, self._notify = path, lead, notify
         self._assembler = partial(
             FrameAssembler,
-            replace(settings, input=lead),
+            settings,
             uses_image,
             uses_point_colours,
             notify,
+            uses_depth=uses_depth,
             colour_if_present=colour_if_present and "image" in self.topics,
         )
 

@@ -8,6 +8,7 @@ from typing import Literal
 from indoor3d_core.errors import InputError
 from indoor3d_core.io.bag_reader import TF_MESSAGE, Bag
 from indoor3d_core.io.bag_types import DETECTIONS
+from indoor3d_core.sensors.assembler import WITHOUT_COLOUR, WITHOUT_DEPTH
 from indoor3d_core.sensors.calibration import is_rectified
 from indoor3d_core.sensors.headers import frame_of
 from indoor3d_core.sensors.images import DEPTH_TYPES, encoding_of
@@ -25,6 +26,7 @@ ROLE_TYPES = {
     "tf_static": (TF_MESSAGE,),
     "labels": (DETECTIONS,),
 }
+_LEADS = {"depth": "depth image", "points": "point cloud", "image": "colour image"}
 _NEITHER = {"ir", "infra", "infrared", "confidence", "disparity", "amplitude", "thermal", "mask", "overlay"}
 """Words in the names of images that are neither depth nor colour, whatever their encoding."""
 _STREAMS = {"depth", "color", "colour", "rgb", "stereo", "image", "points", "point", "left", "right", "sensor"}
@@ -37,21 +39,32 @@ def choose_topics(
     colour: Literal["needed", "optional", "unused"] = "optional",
     given: Mapping[str, str] | None = None,
     notify: Callable[[str], None] = lambda remark: None,
+    uses_depth: bool | None = True,
 ) -> dict[str, str]:
     """Return the topic of each role that the bag can fill: `depth` or `points`, but never both.
 
-    `given` overrides the choice for its roles.
+    `given` overrides the choice for its roles. Neither is chosen if `uses_depth` is False, or if it is None and the
+    bag has only images.
     """
     finder = _Finder(bag, {role: _checked(bag, role, name) for role, name in (given or {}).items()})
-    lead = finder.lead_role(input)
-    chosen = {lead: finder.one(lead, finder.candidates(lead))}
+    lead = finder.lead_role(input, uses_depth)
+    # A depth image or cloud that is named but not read still tells which camera is meant.
+    camera = finder.given.get("depth") or finder.given.get("points", "")
+    chosen = {lead: finder.one(lead, _closest(finder.candidates(lead), camera))}
     near = chosen[lead]
+    if lead == "image":
+        chosen["camera_info"] = finder.info_for("camera_info", near)
+        if not chosen["camera_info"]:
+            raise InputError(
+                f"{bag.path} has no CameraInfo for {near}, and without its calibration sizes and distances are "
+                "unknown. Record the camera's camera_info topic, or name it with --topic camera_info=NAME."
+            )
     if lead == "depth":
         chosen["depth_camera_info"] = finder.info_for("depth_camera_info", near)
         chosen["camera_info"] = finder.given.get("camera_info", "")
     for role in ("tf", "tf_static", "labels"):
         chosen[role] = finder.one(role, _closest(finder.candidates(role), near))
-    for role in ("imu",) if colour == "unused" else ("imu", "image"):
+    for role in ("imu",) if colour == "unused" or lead == "image" else ("imu", "image"):
         try:
             chosen[role] = finder.one(role, _closest(finder.candidates(role), near))
             if role == "image" and chosen[role]:
@@ -62,6 +75,11 @@ def choose_topics(
             chosen.pop(role, None)
             notify(f"No {role} is used. {ambiguity}")
     return {role: topic for role, topic in chosen.items() if topic}
+
+
+def lead_of(topics: Mapping[str, str]) -> str:
+    """Return the role, among chosen topics, whose messages give one frame each."""
+    return next(role for role in ("depth", "points", "image") if role in topics)
 
 
 def _checked(bag: Bag, role: str, name: str) -> str:
@@ -113,15 +131,27 @@ class _Finder:
         self.bag, self.given = bag, given
         self._encodings = {topic: encoding_of(bag.first(topic)) for topic in _of_type(bag, "image")}
 
-    def lead_role(self, input: str) -> str:
-        roles = ["depth", "points"] if input == "auto" else [input]
+    def lead_role(self, input: str, uses_depth: bool | None) -> str:
+        roles = ["image"] if uses_depth is False else ["depth", "points"] if input == "auto" else [input]
         found = [role for role in roles if role in self.given] or [role for role in roles if self.candidates(role)]
         if found:
             return found[0]
-        wanted = " or ".join({"depth": "depth image", "points": "point cloud"}[role] for role in roles)
+        has_images = "image" in self.given or self.candidates("image")
+        if uses_depth is None and input == "auto":
+            if has_images:
+                return "image"
+            roles.insert(0, "image")
+        *others, last = (_LEADS[role] for role in roles)
+        wanted = f"{', '.join(others)} or {last}" if others else last
         listing = ", ".join(f"{topic.name} ({topic.type})" for _, topic in sorted(self.bag.topics.items()))
-        others = self.candidates("depth") or self.candidates("points")
-        advice = "Set input to auto." if others else "Record a depth camera's depth and camera_info, or its cloud."
+        has_geometry = self.candidates("depth") or self.candidates("points")
+        if "image" in roles:
+            advice = "Record a camera's image and camera_info" + (f", {WITHOUT_COLOUR}" if has_geometry else ".")
+        elif has_geometry or (has_images and uses_depth is None):
+            advice = "Set input to auto."
+        else:
+            advice = "Record a depth camera's depth and camera_info, or its cloud"
+            advice += f", {WITHOUT_DEPTH}" if has_images else "."
         raise InputError(f"{self.bag.path} has no {wanted} topic. It has: {listing or 'no messages'}. {advice}")
 
     def candidates(self, role: str) -> list[str]:

@@ -62,6 +62,8 @@ def write_bag(path: str | Path, frames: Iterable[Frame], as_cloud: bool = False)
     check_bag_name(path)
     with staged(path) as folder, closing(BagWriter(folder)) as bag:
         for frame in frames:
+            if as_cloud and frame.depth is None and frame.cloud is None:
+                raise InputError(f"Frame {frame.name or count} has no depth to make a cloud of. Leave --clouds out.")
             # Where stamps start over, as in a second recording, the rest keep their spacing.
             stamp = next_stamp(None if frame.stamp_ns is None else frame.stamp_ns + shift, stamp)
             shift = shift if frame.stamp_ns is None else stamp - frame.stamp_ns

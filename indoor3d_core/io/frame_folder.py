@@ -38,18 +38,21 @@ def find_frame_folders(path: str | Path) -> list[Path]:
         child
         for child in sorted(path.iterdir())
         if not child.name.startswith((".", "lost+found"))
-        and ((child / DESCRIPTION).is_file() or (child / DEPTH).is_file())
+        and any((child / name).is_file() for name in (DESCRIPTION, DEPTH, COLOUR))
     ]
     if not folders:
         raise InputError(f"Neither {path} nor a folder in it has a {DESCRIPTION}. Give a folder of frame folders.")
     return folders
 
 
-def read_frame_folder(path: str | Path, colour: bool = True) -> Frame:
-    """Read one frame. With `colour` false, the colour image is read only if there is no depth."""
+def read_frame_folder(path: str | Path, colour: bool = True, depth: bool = True) -> Frame:
+    """Read one frame. With `colour` or `depth` false, that image is read only if the other is missing.
+
+    With both false, colour is read. A frame without depth is in the colour image's optical frame.
+    """
     path = Path(path)
     try:
-        return _read(path, json.loads((path / DESCRIPTION).read_bytes()), colour)
+        return _read(path, json.loads((path / DESCRIPTION).read_bytes()), colour, depth)
     except OSError as error:
         raise InputError(
             f"Cannot read {error.filename}: {error.strerror}. A frame folder has {DESCRIPTION}, and {DEPTH} or "
@@ -85,15 +88,18 @@ def write_frame_folders(frames: Iterable[Frame], path: Path) -> int:
     return count
 
 
-def _read(path: Path, description: dict[str, Any], with_colour: bool) -> Frame:
+def _read(path: Path, description: dict[str, Any], with_colour: bool, with_depth: bool) -> Frame:
     if (version := description.get("version", VERSION)) != VERSION:
         raise InputError(f"The format version is {version!r}, but this indoor3d reads {VERSION}. Update indoor3d.")
     depth = colour = None
-    if (path / DEPTH).exists() or not (path / COLOUR).exists():
+    has_depth, has_colour = (path / DEPTH).exists(), (path / COLOUR).exists()
+    if (with_depth and has_depth) or not has_colour:
         metres = metres_from(uint16_from_file((path / DEPTH).read_bytes(), DEPTH))
-        depth = DepthImage(metres, _read_camera(description, metres))
-    if depth is None or (with_colour and (path / COLOUR).exists()):
-        colour = _read_colour(description, rgb_from_file((path / COLOUR).read_bytes(), COLOUR), depth)
+        depth = DepthImage(metres, _read_camera(description, metres.shape))
+    if depth is None or (with_colour and has_colour):
+        rgb = rgb_from_file((path / COLOUR).read_bytes(), COLOUR)
+        shape = depth.metres.shape if depth else _png_shape(path / DEPTH) if has_depth else rgb.shape
+        colour = _read_colour(description, rgb, shape)
     poses = {} if description.get("pose") is None else {"odom": _read_transform(description, "pose")}
     rotation = poses["odom"][:3, :3] if poses else None
     if description.get(_GRAVITY) is not None:
@@ -102,7 +108,7 @@ def _read(path: Path, description: dict[str, Any], with_colour: bool) -> Frame:
     stamp_ns = description.get("stamp_ns")
     if stamp_ns is not None and not (isinstance(stamp_ns, int) and stamp_ns >= 0):
         raise ValueError(f"stamp_ns is {stamp_ns!r}, but must be a whole number of nanoseconds")
-    return Frame(
+    frame = Frame(
         depth=depth,
         colour=colour,
         level_from_frame=level,
@@ -111,6 +117,30 @@ def _read(path: Path, description: dict[str, Any], with_colour: bool) -> Frame:
         name=Path(os.path.abspath(path)).name,  # noqa: PTH100 (resolve would rename a linked folder)
         poses=poses,
         labels=_read_labels(description, rotation, level),
+    )
+    return _seen_from(colour, frame) if colour and depth is None else frame
+
+
+def _png_shape(path: Path) -> tuple[int, int]:
+    """Return the rows and columns of a PNG, from its header alone."""
+    with path.open("rb") as file:
+        header = file.read(24)
+    if len(header) < 24 or header[12:16] != b"IHDR":
+        raise InputError(f"{path.name} is no PNG, but its size is the one that K describes. Copy it again.")
+    return int.from_bytes(header[20:24], "big"), int.from_bytes(header[16:20], "big")
+
+
+def _seen_from(colour: ColourImage, frame: Frame) -> Frame:
+    """Return a frame without depth in the optical frame of its colour image."""
+    optical_from_frame, level = colour.optical_from_frame, frame.level_from_frame
+    if np.array_equal(optical_from_frame, rigid()):
+        return frame
+    return replace(
+        frame,
+        colour=ColourImage(colour.rgb, colour.camera),
+        level_from_frame=None if level is None else levelling(optical_from_frame[:3, :3] @ level[2, :3]),
+        poses={name: pose @ invert(optical_from_frame) for name, pose in frame.poses.items()},
+        labels=None if frame.labels is None else frame.labels.transformed(optical_from_frame),
     )
 
 
@@ -135,11 +165,11 @@ def _read_transform(entry: dict[str, Any], key: str) -> Array:
     return transform
 
 
-def _read_camera(entry: dict[str, Any], pixels: Array) -> Camera:
+def _read_camera(entry: dict[str, Any], shape: tuple[int, ...]) -> Camera:
     matrix = _numbers(entry, "K", 3, 3)
     if matrix[2, 0] or matrix[2, 1]:
         raise ValueError(f"K is {matrix.tolist()}, but must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
-    camera = Camera.from_matrix(matrix, pixels.shape[1], pixels.shape[0])
+    camera = Camera.from_matrix(matrix, shape[1], shape[0])
     if not entry.get("distortion"):
         return camera
     distortion, fisheye = tuple(map(float, entry["distortion"])), bool(entry.get("fisheye"))
@@ -148,19 +178,17 @@ def _read_camera(entry: dict[str, Any], pixels: Array) -> Camera:
     return replace(camera, distortion=distortion, fisheye=fisheye)
 
 
-def _read_colour(description: dict[str, Any], rgb: Array, depth: DepthImage | None) -> ColourImage:
-    if depth is None:
-        return ColourImage(rgb, _read_camera(description, rgb))
+def _read_colour(description: dict[str, Any], rgb: Array, shape: tuple[int, ...]) -> ColourImage:
+    """`shape` is that of the image which K describes: the depth image, if the folder has one."""
     if (own := description.get("color_camera")) is not None:
-        return ColourImage(rgb, _read_camera(own, rgb), _read_transform(own, "color_from_depth"))
-    height, width = rgb.shape[:2]
-    if not same_shape(depth.camera, width, height):
+        return ColourImage(rgb, _read_camera(own, rgb.shape), _read_transform(own, "color_from_depth"))
+    camera, (height, width) = _read_camera(description, shape), rgb.shape[:2]
+    if not same_shape(camera, width, height):
         raise InputError(
-            f"{COLOUR} is {width}x{height} and {DEPTH} is {depth.camera.width}x{depth.camera.height}, so they cannot "
+            f"{COLOUR} is {width}x{height} and {DEPTH} is {camera.width}x{camera.height}, so they cannot "
             f"be one view at two scales. Register them, or describe color_camera in {DESCRIPTION}."
         )
-    same_size = rgb.shape[:2] == depth.metres.shape
-    return ColourImage(rgb, depth.camera if same_size else depth.camera.resized(width, height))
+    return ColourImage(rgb, camera if (height, width) == shape[:2] else camera.resized(width, height))
 
 
 def _read_labels(description: dict[str, Any], gravity_from_optical: Array | None, level: Array | None) -> Boxes | None:

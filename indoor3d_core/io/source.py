@@ -13,9 +13,10 @@ from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.gravity import estimate_levelling, sample_points, view_axis
 from indoor3d_core.io import bag_reader, cloud_file, image_file
 from indoor3d_core.io.bag_source import BagSource
-from indoor3d_core.io.frame_folder import COLOUR, find_frame_folders, read_frame_folder
+from indoor3d_core.io.frame_folder import COLOUR, DEPTH, find_frame_folders, read_frame_folder
 from indoor3d_core.progress import with_progress
-from indoor3d_core.sensors.assembler import WITHOUT_COLOUR, within_rate
+from indoor3d_core.sensors.assembler import WITHOUT_COLOUR, WITHOUT_DEPTH, within_rate
+from indoor3d_core.sensors.locator import without_gravity
 from indoor3d_core.settings import Settings
 
 _LOG = logging.getLogger("indoor3d")
@@ -48,10 +49,15 @@ def require_input(path: Path) -> None:
         raise InputError(f"{path} does not exist. Give {_KINDS}.")
 
 
+def is_picture(path: Path) -> bool:
+    return not path.is_dir() and path.suffix.lower() in image_file.SUFFIXES
+
+
 def open_source(
     path: str | Path,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
     *,
+    uses_depth: bool | None = None,
     uses_image: bool = False,
     uses_point_colours: bool = False,
     colour_if_present: bool = True,
@@ -61,18 +67,24 @@ def open_source(
 ) -> Source:
     """Open a bag, a frame folder or a folder of them, a cloud file, or a picture with its `calibration`.
 
-    `uses_image` and `uses_point_colours` are the model's needs. `colour_if_present` reads colour beyond those,
-    and never drops a frame for lack of it. `topics` picks a bag's topics by role. `notify` hears each remark once.
+    `uses_depth`, `uses_image` and `uses_point_colours` are the model's needs. With `uses_depth` False, frames hold
+    only a colour image and are in its optical frame; with None, they hold depth or a cloud if the input has any.
+    `colour_if_present` reads colour beyond those needs, and never drops a frame for lack of it.
+    `topics` picks a bag's topics by role. `notify` hears each remark once.
     """
     path, notify = Path(path), lru_cache(maxsize=256)(notify)
     require_input(path)
     suffix = "" if path.is_dir() else path.suffix.lower()
-    if calibration is not None and suffix not in image_file.SUFFIXES:
+    if calibration is not None and not is_picture(path):
         raise InputError(f"--calibration is for a single picture, but {path} is none. Leave it out.")
+    if uses_depth is False and settings.input != "auto":
+        raise InputError(f"input is {settings.input}, but a monocular model reads only images. Leave input out.")
+    uses_image = uses_image or uses_depth is False
     if bag_reader.bag_parts(path):
         return BagSource(
             path,
             settings,
+            uses_depth=uses_depth,
             uses_image=uses_image,
             uses_point_colours=uses_point_colours,
             colour_if_present=colour_if_present,
@@ -81,8 +93,10 @@ def open_source(
         )
     if topics:
         raise InputError(f"--topic is for bags, but {path} is none. Leave it out.")
-    if suffix in image_file.SUFFIXES:
-        frame = image_file.read_image_file(path, calibration, notify)
+    if is_picture(path):
+        if uses_depth:
+            raise InputError(f"{path} is a picture, but the model needs depth. Give an RGB-D input, {WITHOUT_DEPTH}")
+        frame = _with_gravity(image_file.read_image_file(path, calibration, notify), path, settings, notify)
         return _Files([lambda: frame], 1)
     if suffix in cloud_file.SUFFIXES:
         return _Files([partial(_read_cloud, path, settings, uses_image, uses_point_colours, notify)], 1)
@@ -93,10 +107,10 @@ def open_source(
     except InputError:
         raise InputError(f"{path} holds neither a bag nor a frame.json, nor do its folders. Give {_KINDS}.") from None
     if settings.max_rate:
-        folders = _thinned(folders, settings.max_rate)
+        folders = _thinned(folders, settings.max_rate, depth=uses_depth is not False)
     needs_colour = uses_image or uses_point_colours
-    read = partial(_read_folder, settings=settings, needs_colour=needs_colour, colour=colour_if_present, notify=notify)
-    return _Files([partial(read, folder) for folder in folders], len(folders))
+    options = (settings, uses_depth, needs_colour, colour_if_present, notify)
+    return _Files([partial(_read_folder, folder, *options) for folder in folders], len(folders))
 
 
 def read_frames(source: Source, progress: str = "") -> Iterator[tuple[Frame, float]]:
@@ -122,10 +136,10 @@ def read_frames(source: Source, progress: str = "") -> Iterator[tuple[Frame, flo
         _LOG.warning("%d of %d frames were skipped. The first: %s", bad, bad + good, first_error)
 
 
-def _thinned(folders: list[Path], max_rate: float) -> list[Path]:
+def _thinned(folders: list[Path], max_rate: float, depth: bool) -> list[Path]:
     kept, last = [], None
     for folder in folders:
-        stamp = read_frame_folder(folder, colour=False).stamp_ns or 0
+        stamp = read_frame_folder(folder, colour=False, depth=depth).stamp_ns or 0
         if within_rate(stamp, last, max_rate):
             kept.append(folder)
             last = stamp
@@ -133,17 +147,29 @@ def _thinned(folders: list[Path], max_rate: float) -> list[Path]:
 
 
 def _read_folder(
-    path: Path, settings: Settings, needs_colour: bool, colour: bool, notify: Callable[[str], None]
+    path: Path,
+    settings: Settings,
+    uses_depth: bool | None,
+    needs_colour: bool,
+    colour: bool,
+    notify: Callable[[str], None],
 ) -> Frame:
-    frame = read_frame_folder(path, needs_colour or colour)
+    frame = read_frame_folder(path, needs_colour or colour, depth=uses_depth is not False)
+    if uses_depth and frame.depth is None:
+        raise InputError(f"{path} has no {DEPTH}, but the model needs depth. Add it, {WITHOUT_DEPTH}")
     if needs_colour and frame.colour is None:
         raise InputError(f"{path} has no {COLOUR}, but the model needs colour. Add it, {WITHOUT_COLOUR}")
-    if frame.depth is None or (frame.level_from_frame is not None and settings.gravity != "estimate"):
+    return _with_gravity(frame, path, settings, notify)
+
+
+def _with_gravity(frame: Frame, path: Path, settings: Settings, notify: Callable[[str], None]) -> Frame:
+    """Keep a file's gravity, or else estimate it from the depth image, or else leave it unknown."""
+    if frame.level_from_frame is not None and settings.gravity != "estimate":
         return frame
     if settings.gravity in ("tf", "imu"):
         raise InputError(f"gravity is {settings.gravity}, but {path} stores no gravity. Set gravity to auto.")
-    notify("Gravity is estimated from the points. This assumes a roughly upright camera.")
-    return replace(frame, level_from_frame=estimate_levelling(frame))
+    notify(without_gravity(uses_depth=frame.depth is not None))
+    return replace(frame, level_from_frame=None if frame.depth is None else estimate_levelling(frame))
 
 
 def _read_cloud(
@@ -151,7 +177,8 @@ def _read_cloud(
 ) -> Frame:
     if uses_image:
         raise InputError(
-            f"{path} is a cloud without a camera image, but the model needs one. Give an RGB-D input, {WITHOUT_COLOUR}"
+            f"{path} is a cloud without a camera image, but the model needs one. Give a camera's frames, "
+            f"{WITHOUT_COLOUR}"
         )
     frame = cloud_file.read_cloud_file(path, settings.gravity)
     assert frame.cloud is not None

@@ -57,7 +57,7 @@ class Health:
     def report(self, errors: ErrorLog) -> DiagnosticStatus:
         """Return the status since the last call, and warn if nothing comes out."""
         now, received = monotonic(), self._inputs.assembler.received
-        counts = Counter(input=received["depth"] + received["points"], output=self._published, failed=self.failed)
+        counts = Counter(input=received[self._inputs.assembler.lead], output=self._published, failed=self.failed)
         new, seconds = counts - self._reported, now - self._reported_at
         self._reported, self._reported_at = counts, now
         dropped = self._inputs.assembler.dropped + Counter({"model busy": self.busy, "error": counts["failed"]})

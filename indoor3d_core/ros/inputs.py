@@ -24,7 +24,7 @@ _TYPES = {
     "tf_static": TFMessage,
 }
 _QUIET_POLLS = 4
-"""After this many polls without a depth image or cloud, those that still wait are decided with what there is."""
+"""After this many polls without a leading message, those that still wait are decided with what there is."""
 
 
 def topic_name(role: str) -> str:
@@ -73,7 +73,7 @@ class Inputs:
         return MatchedSubscription(self._node, kind, topic_name(role), receive, depth, latched=kind is CameraInfo)
 
     def _receive(self, role: str, message: Any) -> None:
-        if role in ("depth", "points"):
+        if role == self.assembler.lead:
             self._quiet_polls = 0
         for capture in self.assembler.add(role, message, self.topics[role]):
             self._on_capture(capture)

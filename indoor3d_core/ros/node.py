@@ -79,7 +79,12 @@ class DetectorNode(LifecycleNode):
         detector = self._detector
         assert detector
         assembler = FrameAssembler(
-            detector.settings, detector.uses_image, detector.uses_point_colours, self._remark, colour_if_present=True
+            detector.settings,
+            detector.uses_image,
+            detector.uses_point_colours,
+            self._remark,
+            uses_depth=detector.uses_depth,
+            colour_if_present=True,
         )
         self._inputs = Inputs(self, assembler, self._submit)
         self._health = Health(self._inputs, self.get_logger(), detector)
@@ -167,6 +172,6 @@ class DetectorNode(LifecycleNode):
         period_s = max(latency_s, 1 / settings.max_rate if settings.max_rate else 0)
         self._markers.publish(marker_array(detections, max(MARKER_LIFETIME_S, 3 * period_s)))
         if self._overlay.get_subscription_count():
-            seen_from = (capture.colour if frame.colour and capture.colour else capture.geometry).message.header
+            seen_from = (capture.colour if frame.colour and capture.colour else capture.lead).message.header
             self._overlay.publish(image_message(make, draw_boxes(frame, boxes), seen_from.frame_id, frame.stamp_ns))
         return detections.latency_ms

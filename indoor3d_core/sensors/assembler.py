@@ -12,10 +12,11 @@ from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND, frame_of, stamp_of
 from indoor3d_core.sensors.locator import Locator, Moment
 from indoor3d_core.sensors.pairing import STAMPS_OFFSET, TOLERANCE, History, NotReadyError, match_image, match_info
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import MONOCULAR_MODEL, Settings
 
 ROLES = ("image", "camera_info", "depth", "depth_camera_info", "points", "imu", "tf", "tf_static")
 WITHOUT_COLOUR = "or use the model tr3d-lite, which needs no colour."
+WITHOUT_DEPTH = f"or use a monocular model, which needs no depth: --model {MONOCULAR_MODEL}."
 
 WAIT = 500 * MILLISECOND
 """How long, by the stamps of newer inputs, an input waits for its colour, calibration and TF."""
@@ -34,6 +35,7 @@ def within_rate(stamp: int, last: int | None, max_rate: float | None) -> bool:
 class FrameAssembler:
     """Pairs each depth image or cloud with colour, calibration, gravity and poses.
 
+    Without `uses_depth`, each colour image leads a capture of its own, in its optical frame.
     `colour_if_present` attaches colour that the model does not need, and never drops a frame for lack of it.
     `pose_frames` names frames to add to each Frame's poses where TF has them. `notify` hears each remark once,
     and may be called from the thread that decodes.
@@ -46,6 +48,7 @@ class FrameAssembler:
         uses_point_colours: bool,
         notify: Callable[[str], None],
         *,
+        uses_depth: bool = True,
         colour_if_present: bool = False,
         pose_frames: Sequence[str] = (),
     ) -> None:
@@ -53,13 +56,14 @@ class FrameAssembler:
         self.received: Counter[str] = Counter()
         """Messages by role."""
         self.dropped: Counter[str] = Counter()
-        """Depth images or clouds that gave no capture, by reason."""
-        self._lead = "points" if settings.input == "points" else "depth"
+        """Leading messages that gave no capture, by reason."""
+        self.lead = "image" if not uses_depth else "points" if settings.input == "points" else "depth"
+        """The role whose messages give one capture each."""
         self._uses_image, self._uses_point_colours = uses_image, uses_point_colours
-        self._wants_colour = uses_image or uses_point_colours or colour_if_present
+        self._wants_colour = uses_image or uses_point_colours or colour_if_present or not uses_depth
         self._colour_if_present, self._pose_frames = colour_if_present, ("odom", *pose_frames)
         self._notify = lru_cache(maxsize=256)(notify)
-        self._locator = Locator(settings, self._notify)
+        self._locator = Locator(settings, uses_depth, self._notify)
         self._histories = {
             "image": History(_MOST_NEWER),
             "camera_info": History(4 * _MOST_NEWER),
@@ -77,13 +81,13 @@ class FrameAssembler:
     @property
     def roles(self) -> tuple[str, ...]:
         """What to subscribe to."""
-        depth = self._lead == "depth"
+        depth = self.lead == "depth"
         wanted = {
             "image": self._wants_colour,
             "camera_info": self._wants_colour or depth,
             "depth": depth,
             "depth_camera_info": depth,
-            "points": not depth,
+            "points": self.lead == "points",
             "imu": self.settings.gravity in ("auto", "imu"),
         }
         return tuple(role for role in ROLES if wanted.get(role, True))
@@ -96,7 +100,7 @@ class FrameAssembler:
         self._topics[role] = topic
         if role in ("tf", "tf_static"):
             self._locator.tf.add(message, static=role == "tf_static")
-        elif role == self._lead:
+        elif role == self.lead:
             self._enqueue(message)
         elif role == "image" and self._wants_colour:
             self._note_if_unstamped(message)
@@ -111,9 +115,11 @@ class FrameAssembler:
 
     def waiting_for(self) -> str | None:
         """Say why the newest input has given no capture, or return None if it has."""
-        if not self.received[self._lead]:
-            what, other = ("depth image", "points") if self._lead == "depth" else ("point cloud", "depth")
-            return f"No {what} has arrived. Point '{self._lead}' at the camera's topic, or set input to {other}."
+        if not self.received[self.lead]:
+            if self.lead == "image":
+                return "No colour image has arrived. Point 'image' at the camera's topic."
+            what, other = ("depth image", "points") if self.lead == "depth" else ("point cloud", "depth")
+            return f"No {what} has arrived. Point '{self.lead}' at the camera's topic, or set input to {other}."
         return self._problem
 
     def _enqueue(self, message: Any) -> None:
@@ -171,8 +177,10 @@ class FrameAssembler:
         return Moment(frame_of(message), stamp, can_wait, ending, starting, alive_since)
 
     def _capture(self, message: Any, moment: Moment) -> Capture:
-        is_depth = self._lead == "depth"
-        geometry = Received(message, self._topics[self._lead], self._depth_info(message, moment) if is_depth else None)
+        if self.lead == "image":
+            return self._image_capture(message, moment)
+        is_depth = self.lead == "depth"
+        geometry = Received(message, self._topics[self.lead], self._depth_info(message, moment) if is_depth else None)
         needs_colour = self._uses_image or (self._uses_point_colours and (is_depth or not has_colours(message)))
         colour, optical_from_frame = None, rigid()
         try:
@@ -192,6 +200,26 @@ class FrameAssembler:
                 self._histories["image"].entries.clear()
         return Capture(
             geometry, colour, optical_from_frame, up, has_sensor, poses, needs_colour, self._wants_colour, self._notify
+        )
+
+    def _image_capture(self, image: Any, moment: Moment) -> Capture:
+        if not (infos := self._histories["camera_info"]):
+            sentence = (
+                "No CameraInfo has arrived for the image, and without its calibration sizes and distances are unknown. "
+                "Point 'camera_info' at the camera's camera_info topic."
+            )
+            raise NotReadyError("no camera_info", sentence)
+        info = match_info(infos, moment.stamp, self._decided, moment.can_wait)
+        return Capture(
+            geometry=None,
+            colour=Received(image, self._topics["image"], info),
+            optical_from_frame=rigid(),
+            poses=self._poses(moment),
+            up=self._locator.up(moment),
+            has_sensor=True,
+            needs_colour=True,
+            wants_point_colours=False,
+            notify=self._notify,
         )
 
     def _colour_is_due(self, missing: NotReadyError, moment: Moment) -> bool:

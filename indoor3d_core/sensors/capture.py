@@ -33,12 +33,12 @@ class Received:
 class Capture:
     """One moment's messages with their transforms resolved. It shares no state with its assembler."""
 
-    geometry: Received
-    """The depth image, or the cloud if it has no CameraInfo."""
+    geometry: Received | None
+    """The depth image, or the cloud if it has no CameraInfo. None if the colour image stands alone."""
     colour: Received | None
     optical_from_frame: Array
     up: Array | None
-    """In the frame's coordinates. None asks for an estimate."""
+    """In the frame's coordinates. None asks for an estimate from the points, and leaves a lone image without."""
     has_sensor: bool
     poses: Mapping[str, Array]
     needs_colour: bool
@@ -46,21 +46,31 @@ class Capture:
     notify: Callable[[str], None]
 
     @property
+    def lead(self) -> Received:
+        """The message that gives the Frame its stamp and coordinates."""
+        lead = self.geometry or self.colour
+        assert lead
+        return lead
+
+    @property
     def stamp_ns(self) -> int:
-        return stamp_of(self.geometry.message)
+        return stamp_of(self.lead.message)
 
     def frame(self) -> Frame:
         """Decode the messages and level them. Raises InputError if one is bad."""
         frame = Frame(
             has_sensor=self.has_sensor,
-            frame_id=self.geometry.message.header.frame_id,
+            frame_id=self.lead.message.header.frame_id,
             stamp_ns=self.stamp_ns,
             poses=self.poses,
         )
         try:
-            frame = self._with_cloud(frame) if self.geometry.info is None else self._with_depth(frame)
+            if self.geometry is not None:
+                frame = self._with_cloud(frame) if self.geometry.info is None else self._with_depth(frame)
+            elif self.up is not None:
+                frame = self._levelled_camera(frame)
         except InputError as error:
-            raise _on_topic(self.geometry, error) from error
+            raise _on_topic(self.lead, error) from error
         if self.colour is None:
             return frame
         try:
@@ -75,11 +85,13 @@ class Capture:
         return camera_from_info(image.info, pixels.shape[1], pixels.shape[0], is_rectified(image.topic), self.notify)
 
     def _with_depth(self, frame: Frame) -> Frame:
-        metres = decode_depth(self.geometry.message)
-        frame = replace(frame, depth=DepthImage(metres, self._camera(self.geometry, metres)))
+        metres = decode_depth(self.lead.message)
+        return self._levelled_camera(replace(frame, depth=DepthImage(metres, self._camera(self.lead, metres))))
+
+    def _levelled_camera(self, frame: Frame) -> Frame:
         if self.up is not None and _looks_up(self.up):
             self.notify(
-                f"Gravity says that the depth camera '{frame.frame_id}' looks at the ceiling. If it does not, that "
+                f"Gravity says that the camera '{frame.frame_id}' looks at the ceiling. If it does not, that "
                 "frame has body axes: give the image an optical frame (z forward), or set gravity to estimate."
             )
         return self._levelled(frame, np.array(OPTICAL_VIEW))
@@ -89,7 +101,7 @@ class Capture:
         if getattr(image.message, "encoding", "") in ("8UC3", "8UC4"):
             self.notify(f"The encoding {image.message.encoding} names no channel order, so blue is taken to be first.")
         camera = self._camera(image, rgb)
-        one_frame = frame_of(image.message) == frame_of(self.geometry.message)
+        one_frame = frame_of(image.message) == frame_of(self.lead.message)
         if depth and one_frame and abs(camera.fx * depth.camera.width / (depth.camera.fx * camera.width) - 1) > 0.2:
             self.notify(
                 "Depth and colour name one frame but have different lenses, so any offset between them is ignored. "
@@ -98,7 +110,7 @@ class Capture:
         return ColourImage(rgb, camera, self.optical_from_frame)
 
     def _with_cloud(self, frame: Frame) -> Frame:
-        cloud = decode_cloud(self.geometry.message, self.wants_point_colours)
+        cloud = decode_cloud(self.lead.message, self.wants_point_colours)
         if not self.has_sensor:
             return replace(frame, cloud=cloud, level_from_frame=rigid())
         sample = sample_points(cloud.xyz, 512)
@@ -119,7 +131,7 @@ class Capture:
 
     def _has_optical_axes(self, frame_id: str) -> bool:
         """An optical frame is named so or shared with an image, unless gravity shows that its z is up."""
-        shared = self.colour is not None and frame_of(self.colour.message) == frame_of(self.geometry.message)
+        shared = self.colour is not None and frame_of(self.colour.message) == frame_of(self.lead.message)
         if self.up is not None and _looks_up(self.up):
             if shared:
                 self.notify(

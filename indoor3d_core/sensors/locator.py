@@ -1,7 +1,7 @@
 """Where the sensor is and which way is up, from TF and the IMU."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -15,6 +15,14 @@ FIXED_FRAMES = ("map", "odom", "world")
 _SLACK = 20 * MILLISECOND
 """How far a transform is held beyond its first or last sample, once no better one can come."""
 _BEFORE_TF = 10 * SECOND
+
+
+def without_gravity(uses_depth: bool, problems: Sequence[str] = ()) -> str:
+    """Say what becomes of frames that are given no gravity, and why they are not."""
+    cause = f", because {' and '.join(problems)}" if problems else ""
+    if uses_depth:
+        return f"Gravity is estimated from the points{cause}. This assumes a roughly upright camera."
+    return f"The images come without gravity{cause}. A monocular model still answers, but its boxes may lean."
 
 
 @dataclass(frozen=True)
@@ -35,10 +43,10 @@ class Moment:
 class Locator:
     """Answers for one moment, or raises NotReadyError if the frame should wait or be dropped."""
 
-    def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
+    def __init__(self, settings: Settings, uses_depth: bool, notify: Callable[[str], None]) -> None:
         self.tf = TransformBuffer()
         self.imu = History(1000)
-        self._settings, self._notify = settings, notify
+        self._settings, self._uses_depth, self._notify = settings, uses_depth, notify
 
     def is_fixed(self, frame: str) -> bool:
         """Whether a frame belongs to the world (REP 105): it has a name for that, or odom hangs from it."""
@@ -61,7 +69,7 @@ class Locator:
             return None
 
     def up(self, moment: Moment) -> Array | None:
-        """Return the upward direction in the moment's frame, or None if it is to be estimated from the points."""
+        """Return the upward direction in the moment's frame, or None if neither TF nor the IMU is to give it."""
         mode = self._settings.gravity
         problems: list[str] = []
         if mode in ("auto", "tf") and (up := self._up_from_tf(moment, problems)) is not None:
@@ -73,8 +81,7 @@ class Locator:
         if mode in ("tf", "imu"):
             advice = "Set gravity_frame to a frame whose z is up, or" if mode == "tf" else "Publish it, or set"
             raise NotReadyError("no gravity", f"gravity is {mode}, but {problems[0]}. {advice} gravity to auto.")
-        cause = f", because {' and '.join(problems)}" if problems else ""
-        self._notify(f"Gravity is estimated from the points{cause}. This assumes a roughly upright camera.")
+        self._notify(without_gravity(self._uses_depth, problems))
         return None
 
     def _lookup(self, target: str, source: str, moment: Moment) -> Array:

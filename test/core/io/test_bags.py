@@ -147,7 +147,7 @@ def test_labels_in_another_frame_are_moved(tmp_path):
 @pytest.mark.parametrize(
     ("topics", "cause"),
     [
-        ({"/tf": PARTS["tf"]}, r"no depth image or point cloud topic. It has: /tf \(tf2_msgs"),
+        ({"/tf": PARTS["tf"]}, r"no colour image, depth image or point cloud topic. It has: /tf \(tf2_msgs"),
         ({"/depth": PARTS["depth"]}, "gives no frame. No CameraInfo"),
         (
             {"/depth": restamped(PARTS["depth"], T0, "other"), "/camera_info": PARTS["camera_info"]},
