@@ -22,13 +22,30 @@ from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from vision_msgs.msg import Detection3DArray
 
+from difftection_ros.defaults import NODE as MONOCULAR_NODE
 from indoor3d_core.errors import InputError
+from indoor3d_core.models.catalogue import CATALOGUE
 from indoor3d_core.ros.inputs import STATIC_TF_QOS, message_type, topic_name
+from indoor3d_core.ros.interface import NodeInterface
 from indoor3d_core.sensors.assembler import ROLES
+from tr3d_ros.defaults import NODE as TR3D_NODE
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE_S = 600.0
 """Long enough for a slow machine to download or compile a model."""
+
+
+def node_for(model: str) -> NodeInterface:
+    """Return the node that runs a model. What is no model goes to tr3d_node, which says what is wrong with it."""
+    if model in CATALOGUE:
+        return MONOCULAR_NODE if CATALOGUE[model].package == "difftection_ros" else TR3D_NODE
+    from indoor3d_core.models.model_file import read_model  # these import torch
+    from tr3d_ros.config import ARCHITECTURE
+
+    try:
+        return TR3D_NODE if read_model(Path(model).expanduser()).card.architecture == ARCHITECTURE else MONOCULAR_NODE
+    except InputError:
+        return TR3D_NODE
 
 
 def loopback_environment() -> dict[str, str]:
@@ -45,12 +62,13 @@ def loopback_environment() -> dict[str, str]:
 
 
 class LiveNode(ExitStack):
-    """Runs `tr3d_node` in a namespace of its own, TF included, and collects what it publishes."""
+    """Runs the `model` parameter's node in a namespace of its own, TF included, and collects what it publishes."""
 
     def __init__(self, parameters: Mapping[str, Any], suffixes: Mapping[str, str] | None = None) -> None:
         """Each input's topic is its role, and any suffix given for that role, such as `/compressed`."""
         super().__init__()
         os.environ.update(loopback_environment())
+        self.interface = node_for(parameters["model"])
         self.namespace = f"/live_{uuid4().hex[:8]}"
         self.topics = {role: f"{self.namespace}/{role}{(suffixes or {}).get(role, '')}" for role in ROLES}
         self.publishers: dict[str, Publisher] = {}
@@ -128,7 +146,8 @@ class LiveNode(ExitStack):
         parameter_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))
         remappings = {topic_name(role): topic for role, topic in self.topics.items()}
         remappings |= {"__ns": self.namespace, "/diagnostics": "diagnostics"}
-        command = [sys.executable, "-m", "tr3d_ros.node", "--ros-args", "--params-file", str(parameter_file)]
+        module = "tr3d_ros.node" if self.interface.uses_depth else "difftection_ros.node"
+        command = [sys.executable, "-m", module, "--ros-args", "--params-file", str(parameter_file)]
         command += [word for name, target in remappings.items() for word in ("-r", f"{name}:={target}")]
         logging = {
             "RCUTILS_CONSOLE_OUTPUT_FORMAT": "{severity} {message}",

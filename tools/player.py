@@ -52,7 +52,14 @@ class RecordingPlayer:
     def __init__(self, node: LiveNode, settings: Settings) -> None:
         self._node = node
         colour = node.status()["colour needed"]
-        self._assembler = FrameAssembler(settings, colour == "image", colour == "points", print, colour_if_present=True)
+        self._assembler = FrameAssembler(
+            settings,
+            colour == "image",
+            colour == "points",
+            print,
+            uses_depth=node.interface.uses_depth,
+            colour_if_present=True,
+        )
         self._lost: Counter[str] = Counter()
         self._answered, self._problem = False, ""
 
@@ -92,6 +99,8 @@ class RecordingPlayer:
 def _parts(capture: Capture) -> list[tuple[str, Any]]:
     geometry, colour = capture.geometry, capture.colour
     parts = [("camera_info", colour.info), ("image", colour.message)] if colour else []
+    if geometry is None:
+        return parts
     if geometry.info is None:
         return [*parts, ("points", geometry.message)]
     return [*parts, ("depth_camera_info", geometry.info), ("depth", geometry.message)]

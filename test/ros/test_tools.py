@@ -1,5 +1,6 @@
 """The demo and the live score, run as a user runs them."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,12 +8,11 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
+import indoor3d
 from indoor3d_core.evaluation.average_precision import LOWEST_SCORE, Evaluation
 from indoor3d_core.io.bag_writer import write_bag
 from indoor3d_core.io.frame_folder import read_frame_folder, write_frame_folder
-from indoor3d_core.settings import Settings
 from tools.live_node import ROOT
-from tr3d_ros.detector import load_detector
 
 
 def run(tool, *arguments):
@@ -20,17 +20,20 @@ def run(tool, *arguments):
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
 
 
-def test_the_demo_loses_no_frame_of_a_bag_without_tf(frames, tmp_path):
+@pytest.mark.parametrize("nodes", [["tr3d_node", "difftection_node"], ["difftection_node"]])
+def test_the_demo_shows_each_node_that_a_bag_can_feed_and_loses_no_frame(frames, tmp_path, nodes):
     # Without TF the first frames wait for gravity, and are then released together.
     bare = [
         replace(frame, level_from_frame=None, poses={}, stamp_ns=10**9 + i * 10**8) for i, frame in enumerate(frames)
     ]
-    write_bag(tmp_path / "bag", bare)
+    write_bag(tmp_path / "bag", bare if "tr3d_node" in nodes else [replace(frame, depth=None) for frame in bare])
     result = run("demo", tmp_path / "bag", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
-    assert f"answered {len(frames)} frames" in result.stdout
+    assert re.findall(r"Starting (\w+)", result.stdout) == nodes
+    assert result.stdout.count(f"answered {len(frames)} frames") == len(nodes), result.stdout
     with Image.open(tmp_path / "demo.gif") as animation:
         assert animation.n_frames == len(frames)
+        assert animation.width == len(nodes) * min(640, frames[0].colour.camera.width)
 
 
 def test_the_demo_refuses_a_missing_bag_with_one_message(tmp_path):
@@ -40,13 +43,14 @@ def test_the_demo_refuses_a_missing_bag_with_one_message(tmp_path):
     assert "none.bag" in message
 
 
-def test_the_live_score_is_the_score_of_the_folders(frames, tmp_path):
-    detector, evaluation = load_detector(Settings(model="tr3d-lite", score_threshold=LOWEST_SCORE)), Evaluation()
+@pytest.mark.parametrize("model", ["tr3d-lite", "mono-lite"])
+def test_the_live_score_is_the_score_of_the_folders(frames, tmp_path, model):
+    detector, evaluation = indoor3d.load(model, score_threshold=LOWEST_SCORE), Evaluation()
     for index, frame in enumerate(frames):
         write_frame_folder(frame, tmp_path / str(index))
         stored = read_frame_folder(tmp_path / str(index))
         evaluation.add(stored, detector.detect(stored))
-    result = run("score_live", tmp_path, "--model", "tr3d-lite")
+    result = run("score_live", tmp_path, "--model", model)
     assert result.returncode == 0, result.stderr
     live = float(result.stdout.partition("mAP@0.25 ")[2].partition(",")[0])
     assert live == pytest.approx(evaluation.summary()["map_25"], abs=0.01)
