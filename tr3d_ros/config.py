@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt, model_validator
 
-from indoor3d_core.schema import Record
+from indoor3d_core.schema import Record, Width
 
 ARCHITECTURE = "tr3d"
-Width = Annotated[int, Field(ge=1, le=2048)]
 Depth = Annotated[int, Field(ge=1, le=64)]
 
 

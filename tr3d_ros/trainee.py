@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,17 +14,18 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import rigid, rotation_about_z
 from indoor3d_core.models.hardware import choose_dtype
-from indoor3d_core.models.model_file import ModelCard, ModelFile
+from indoor3d_core.models.model_file import ModelCard, ModelFile, compact, write_model
 from indoor3d_core.schema import parse
 from indoor3d_core.settings import Settings
 from indoor3d_core.training.augmentation import augment
+from indoor3d_core.training.data import TrainingFrames
 from indoor3d_core.training.feature_cache import cached_features
 from indoor3d_core.training.loop import Trainee
 from indoor3d_core.training.recipe import Recipe
 from indoor3d_core.vision.dinov2 import Dinov2
 from indoor3d_core.vision.feature_map import FeatureMap
+from indoor3d_core.vision.whitening import Whitening
 from tr3d_ros.config import ARCHITECTURE, Tr3dConfig
-from tr3d_ros.fusion import Whitening
 from tr3d_ros.loading import Weights, load_image_backbone, open_model, split_weights
 from tr3d_ros.loss import Targets, detection_losses, enclosing_boxes
 from tr3d_ros.network import Tr3d
@@ -36,7 +38,7 @@ NEW_FUSION_SCALE = 0.3
 """Fusion added to a trained network starts softly, so as not to upset the layers after it."""
 
 
-class Tr3dTrainee(Trainee):
+class Tr3dTrainee(Trainee[Frame]):
     def __init__(self, recipe: Recipe, settings: Settings, device: torch.device) -> None:
         super().__init__()
         self.recipe, self.device = recipe, device
@@ -62,7 +64,10 @@ class Tr3dTrainee(Trainee):
             self._encode = partial(cached_features, backbone) if isinstance(backbone, Dinov2) else backbone.encode
         if self.network.fusion:
             self.network.fusion.noise = recipe.augmentation.feature_noise
-        self.uses_colour = self._encode is not None or self.config.point_features == "colour"
+
+    def open_data(self) -> TrainingFrames:
+        colour = self._encode is not None or self.config.point_features == "colour"
+        return TrainingFrames(self.recipe, self.classes, colour)
 
     def forward(self, frames: Sequence[Frame], rng: np.random.Generator) -> dict[str, Tensor]:
         samples = [(scene, targets) for scene, targets in (self._sample(frame, rng) for frame in frames) if scene]
@@ -83,7 +88,7 @@ class Tr3dTrainee(Trainee):
         layers = (module for module in self.network.modules() if isinstance(module, Convolution))
         return [layer.kernel for layer in layers if layer is not self.network.stem]
 
-    def export(self) -> ModelFile:
+    def save(self, path: Path) -> None:
         card = ModelCard(
             architecture=ARCHITECTURE,
             config=self.config.model_dump(),
@@ -91,11 +96,7 @@ class Tr3dTrainee(Trainee):
             notes=self._notes,
         )
         stored_backbone = self._image_weights if self.config.image_backbone == "resnet50-fpn" else {}
-        # Kernels in float16 halve the file. Norms, whose variances can be tiny, stay exact.
-        weights = {
-            key: value.half() if key.endswith("kernel") else value for key, value in self.network.state_dict().items()
-        }
-        return ModelFile(card, weights | stored_backbone)
+        write_model(ModelFile(card, compact(self.network) | stored_backbone), path)
 
     def _inherit(self, weights: Weights, classes: list[str]) -> None:
         """Take over another model's weights. Only the fusion and the rows of new classes may be missing."""

@@ -42,6 +42,13 @@ class Boxes:
     def empty(cls) -> Boxes:
         return cls.from_upright([], [])
 
+    @classmethod
+    def joined(cls, parts: Sequence[Boxes]) -> Boxes:
+        center, size, rotation, scores = (
+            np.concatenate([getattr(part, name) for part in parts]) for name in ("center", "size", "rotation", "scores")
+        )
+        return cls(center, size, rotation, tuple(name for part in parts for name in part.classes), scores)
+
     def __len__(self) -> int:
         return len(self.classes)
 

@@ -9,7 +9,7 @@ from indoor3d_core.cache import cache_folder
 from indoor3d_core.errors import InputError
 from indoor3d_core.models.catalogue import CATALOGUE
 
-OFFLINE_ADVICE = "The model tr3d-lite needs no download."
+OFFLINE_ADVICE = "With a depth camera, the model tr3d-lite needs no download."
 
 
 def stored_path(name: str) -> Path:

@@ -39,3 +39,8 @@ def limit_threads(threads: int | None) -> None:
     """Set the CPU threads that the calling thread's models use."""
     if threads:
         torch.set_num_threads(threads)
+
+
+def mixed_precision(device: torch.device, dtype: torch.dtype) -> torch.autocast:
+    """Return a context in which matrix products and convolutions run in `dtype`."""
+    return torch.autocast(device.type, None if dtype == torch.float32 else dtype, enabled=dtype != torch.float32)

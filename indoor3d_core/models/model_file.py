@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import torch
 from pydantic import Field
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.io.output import refuse_existing, staged, writing
@@ -37,13 +37,19 @@ class ModelFile:
     weights: dict[str, torch.Tensor]
 
 
-def check_new_model_path(path: Path) -> None:
+def check_new_model_path(path: Path, folder: bool = False) -> None:
     """Refuse a path before the work that would be written to it."""
     refuse_existing(path)
-    if path.suffix != SUFFIX:
+    if path.suffix != SUFFIX and not folder:
         raise InputError(f"Cannot write a model to {path}: its name must end in {SUFFIX}.")
     with writing(path), TemporaryFile(dir=path.parent):
         pass
+
+
+def compact(module: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Return a module's state with its kernels in float16, which halves a file. Norms and statistics stay exact."""
+    kernels = {key for key, value in module.named_parameters() if value.ndim > 1}
+    return {key: value.half() if key in kernels else value for key, value in module.state_dict().items()}
 
 
 def write_model(model: ModelFile, path: Path) -> None:
@@ -53,10 +59,14 @@ def write_model(model: ModelFile, path: Path) -> None:
 
 
 def read_model(path: Path) -> ModelFile:
+    card = read_card(path)
+    return ModelFile(card, load_file(path))
+
+
+def read_card(path: Path) -> ModelCard:
     try:
         with safe_open(path, "pt") as file:
             card = json.loads((file.metadata() or {}).get(METADATA_KEY, "null"))
-            weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError, ValueError) as error:
         raise InputError(
             f"{path} is not a whole safetensors file; it may have been cut short ({error}). Copy or fetch it again."
@@ -68,7 +78,7 @@ def read_model(path: Path) -> ModelFile:
             f"{path} has model format {card.get('format_version')}, but this release reads {FORMAT_VERSION}. "
             "Upgrade indoor3d."
         )
-    return ModelFile(parse(ModelCard, card, f"The description in {path}"), weights)
+    return parse(ModelCard, card, f"The description in {path}")
 
 
 def load_weights(module: torch.nn.Module, weights: dict[str, torch.Tensor], origin: str) -> None:

@@ -1,72 +1,66 @@
 """The frames that a recipe trains on, and the order they are drawn in."""
 
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from indoor3d_core.cache import cache_folder
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import Array
-from indoor3d_core.io.frame_folder import find_frame_folders, read_frame_folder, write_frame_folders
+from indoor3d_core.io.frame_folder import read_frame_folder
 from indoor3d_core.progress import with_progress
-from indoor3d_core.synth.assets import load_assets
 from indoor3d_core.synth.noise import add_sensor_noise
-from indoor3d_core.synth.views import ViewOptions, render_views
-from indoor3d_core.synth.walks import render_walks
-from indoor3d_core.training.recipe import Recipe, Rendered
+from indoor3d_core.training.recipe import Recipe
+from indoor3d_core.training.sources import source_folders
 
-RENDERER_VERSION = 1
-"""Part of the cache's folder names. Raise it when the same seed starts to give other rooms."""
-WALK_SIZE = (128, 96)
 COMMON_SHARE = 0.25
 """A class seen in this share of the frames is neither favoured nor held back."""
 LEAST_WEIGHT = 0.6
 """Of frames with only common classes, or with none."""
 
 
-def rendered_folder(rendered: Rendered) -> Path:
-    """Return the cached frame folders, rendering them first if need be."""
-    traits = [name for name in ("colour", "furniture", "varied_cameras", "walks") if getattr(rendered, name)]
-    name = "-".join([f"v{RENDERER_VERSION}", f"seed{rendered.seed}", str(rendered.frames), *traits])
-    if not (folder := cache_folder("rooms") / name).exists():
-        frames = islice(_render(rendered), rendered.frames)
-        write_frame_folders(with_progress(frames, "Rendering", rendered.frames), folder)
-    return folder
+Sample = TypeVar("Sample")
 
 
-def _render(rendered: Rendered) -> Iterator[Frame]:
-    assets = load_assets(rendered.furniture)
-    if rendered.walks:
-        return render_walks(assets, rendered.seed, ViewOptions(WALK_SIZE, WALK_SIZE if rendered.colour else None))
-    options = ViewOptions(views_per_room=2) if rendered.colour else ViewOptions(colour_size=None)
-    return render_views(assets, rendered.seed, replace(options, varied_cameras=rendered.varied_cameras))
+class Samples(ABC, Generic[Sample]):
+    """What a trainee learns from, numbered through all sources."""
 
-
-class TrainingFrames:
-    def __init__(self, recipe: Recipe, classes: Sequence[str], colour: bool) -> None:
-        self._colour, self._seed = colour, recipe.seed
-        self._folders: list[tuple[Path, bool]] = []  # with whether each is rendered
-        chances = []
-        for source in recipe.data:
-            folders = find_frame_folders(rendered_folder(source.rendered) if source.rendered else source.folders or "")
-            self._folders += [(folder, source.rendered is not None) for folder in folders]
-            weights = _balancing_weights(folders, classes, recipe.class_balance)
-            chances.append(source.weight * weights / weights.sum())
-        self._cumulative = np.concatenate(chances).cumsum()
+    def __init__(self, recipe: Recipe, weights: Sequence[Array]) -> None:
+        """`weights` has, for each of the recipe's sources, the relative chance of each of its samples."""
+        chances = [source.weight * each / each.sum() for source, each in zip(recipe.data, weights, strict=True)]
+        self._cumulative, self._seed = np.concatenate(chances).cumsum(), recipe.seed
 
     def order(self, draws: int) -> Array:
-        """Return shuffled indices in which each frame occurs as often as its chance asks, to within one."""
+        """Return shuffled indices in which each sample occurs as often as its chance asks, to within one."""
         marks = (np.arange(draws) + 0.5) / draws * self._cumulative[-1]
         return np.random.default_rng(self._seed).permutation(np.searchsorted(self._cumulative, marks))
 
+    @abstractmethod
+    def read(self, index: int, rng: np.random.Generator) -> Sample: ...
+
+
+class TrainingFrames(Samples[Frame]):
+    def __init__(self, recipe: Recipe, classes: Sequence[str], colour: bool, monocular: bool = False) -> None:
+        """With no `classes`, frames need no labels."""
+        self._colour = colour
+        self._folders: list[tuple[Path, bool]] = []  # with whether its depth is to get a sensor's noise
+        weights = []
+        for source in recipe.data:
+            folders = source_folders(source, monocular)
+            self._folders += [(folder, source.rendered is not None and not monocular) for folder in folders]
+            weights.append(
+                _balancing_weights(folders, classes, recipe.class_balance) if classes else np.ones(len(folders))
+            )
+        super().__init__(recipe, weights)
+
     def read(self, index: int, rng: np.random.Generator) -> Frame:
-        folder, rendered = self._folders[index]
+        folder, noisy = self._folders[index]
         frame = read_frame_folder(folder, self._colour)
-        return replace(frame, depth=add_sensor_noise(frame.depth, rng)) if rendered and frame.depth else frame
+        return replace(frame, depth=add_sensor_noise(frame.depth, rng)) if noisy and frame.depth else frame
 
 
 def _balancing_weights(folders: list[Path], classes: Sequence[str], balance: float) -> Array:

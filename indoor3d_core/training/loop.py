@@ -6,37 +6,37 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Generic
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from indoor3d_core.errors import InputError, missing_extra
-from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.io.output import replacing
-from indoor3d_core.models.model_file import ModelFile, check_new_model_path, write_model
+from indoor3d_core.models.model_file import check_new_model_path
 from indoor3d_core.progress import with_progress
-from indoor3d_core.training.data import TrainingFrames
+from indoor3d_core.training.data import Sample, Samples
 from indoor3d_core.training.recipe import Optimiser, Recipe
 
 CHECKPOINT_SECONDS = 120
 REPORT_STEPS = 100
+NARROWEST_HIDDEN = 16
 
 log = logging.getLogger(__name__)
 
 
-class Trainee(nn.Module, ABC):
-    """An architecture, as the loop sees it."""
-
-    classes: tuple[str, ...]
-    uses_colour: bool
+class Trainee(nn.Module, ABC, Generic[Sample]):
+    """An architecture, as the loop sees it. Parameters that need no gradient are left as they are."""
 
     @abstractmethod
-    def forward(self, frames: Sequence[Frame], rng: np.random.Generator) -> dict[str, Tensor]:
+    def open_data(self) -> Samples[Sample]: ...
+
+    @abstractmethod
+    def forward(self, samples: Sequence[Sample], rng: np.random.Generator) -> dict[str, Tensor]:
         """Return a batch's named losses, which are summed; none if the batch has nothing to learn from."""
 
-    @abstractmethod
-    def calibrate(self, frames: Iterator[Frame]) -> None:
+    def calibrate(self, samples: Iterator[Sample]) -> None:
         """Take whatever statistics of the data are needed before the first step."""
 
     @abstractmethod
@@ -44,14 +44,20 @@ class Trainee(nn.Module, ABC):
         """Return the parameters that suit the Muon optimiser."""
 
     @abstractmethod
-    def export(self) -> ModelFile: ...
+    def save(self, path: Path) -> None: ...
+
+
+def hidden_kernels(*modules: nn.Module) -> list[nn.Parameter]:
+    """Return the trainable kernels of dense layers, except narrow ones such as those of inputs and outputs."""
+    kernels = (each for module in modules for each in module.parameters() if each.requires_grad and each.ndim > 1)
+    return [kernel for kernel in kernels if min(kernel.shape[:2]) >= NARROWEST_HIDDEN]
 
 
 def train(recipe: Recipe, make_trainee: Callable[[torch.device], Trainee], out: Path, device: torch.device) -> None:
-    """Train and write the model file `out`. Until then a checkpoint lies beside it."""
+    """Train and write the model `out`. Until then a checkpoint lies beside it."""
     with missing_extra("train"):
         from accelerate import Accelerator
-    check_new_model_path(out)
+    check_new_model_path(out, recipe.writes_folder)
     if device.index is not None:
         torch.cuda.set_device(device)
     accelerator = Accelerator(cpu=device.type == "cpu")
@@ -62,17 +68,17 @@ def train(recipe: Recipe, make_trainee: Callable[[torch.device], Trainee], out: 
     checkpoint = _Checkpoint(out.with_suffix(".checkpoint"), recipe, trainee, optimisers)
     first_step = checkpoint.resume()
     with accelerator.main_process_first():
-        frames = TrainingFrames(recipe, trainee.classes, trainee.uses_colour)
-    order = frames.order(recipe.steps * accelerator.num_processes * recipe.batch)
+        samples = trainee.open_data()
+    order = samples.order(recipe.steps * accelerator.num_processes * recipe.batch)
     if not first_step:
-        trainee.calibrate(frames.read(index, np.random.default_rng(index)) for index in order)
+        trainee.calibrate(samples.read(index, np.random.default_rng(index)) for index in order)
     batches = order.reshape(recipe.steps, -1, recipe.batch)[:, accelerator.process_index]
     model, history = accelerator.prepare(trainee), defaultdict(list)
     for step in with_progress(range(first_step, recipe.steps), "Training", recipe.steps, first_step):
         # Seeded by the step, so that a resumed run equals an unbroken one.
         rng = np.random.default_rng([recipe.seed, step, accelerator.process_index])
         torch.manual_seed(rng.integers(2**63))
-        if losses := model([frames.read(index, rng) for index in batches[step]], rng):
+        if losses := model([samples.read(index, rng) for index in batches[step]], rng):
             accelerator.backward(sum(losses.values()))
             _update(trainee, optimisers, recipe, step)
         for name, loss in losses.items():
@@ -83,17 +89,29 @@ def train(recipe: Recipe, make_trainee: Callable[[torch.device], Trainee], out: 
                 means = ", ".join(f"{name} loss {np.mean(history.pop(name)):.3f}" for name in list(history))
                 log.info("Step %d of %d: %s", step + 1, recipe.steps, means)
     if accelerator.is_main_process:
-        write_model(trainee.export(), out)
+        trainee.save(out)
         checkpoint.path.unlink(missing_ok=True)
 
 
 def _optimisers(trainee: Trainee, settings: Optimiser) -> list[torch.optim.Optimizer]:
     hidden = trainee.hidden_matrices() if settings.name == "muon" else []
-    others = [each for each in trainee.parameters() if all(each is not matrix for matrix in hidden)]
+    trainable = (each for each in trainee.parameters() if each.requires_grad)
+    others = [each for each in trainable if all(each is not matrix for matrix in hidden)]
     adamw = torch.optim.AdamW(others, weight_decay=settings.weight_decay, fused=True)
-    if not hidden:
-        return [adamw]
-    return [adamw, torch.optim.Muon(hidden, weight_decay=settings.muon_weight_decay, adjust_lr_fn="match_rms_adamw")]
+    return [adamw, _muon(hidden, settings.muon_weight_decay)] if hidden else [adamw]
+
+
+def _muon(kernels: list[nn.Parameter], weight_decay: float) -> torch.optim.Optimizer:
+    """Muon takes only matrices, so it is given flattened views of the kernels, and their gradients before each step."""
+    matrices = [kernel.detach().view(len(kernel), -1) for kernel in kernels]
+
+    def lend_gradients(*_: object) -> None:
+        for matrix, kernel in zip(matrices, kernels, strict=True):
+            matrix.grad = None if kernel.grad is None else kernel.grad.reshape(matrix.shape)
+
+    muon = torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
+    muon.register_step_pre_hook(lend_gradients)
+    return muon
 
 
 def _update(trainee: Trainee, optimisers: list[torch.optim.Optimizer], recipe: Recipe, step: int) -> None:

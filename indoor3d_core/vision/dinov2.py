@@ -3,7 +3,6 @@
 from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import torch
 from safetensors import SafetensorError
 
@@ -11,6 +10,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import ColourImage
 from indoor3d_core.models.downloads import OFFLINE_ADVICE
 from indoor3d_core.vision.feature_map import FeatureMap, ImageBackbone
+from indoor3d_core.vision.pictures import resized
 
 REPOSITORY = "facebook/dinov2-small"
 FILES = ("config.json", "model.safetensors")
@@ -69,7 +69,7 @@ class Dinov2(ImageBackbone):
     @torch.no_grad()
     def encode(self, image: ColourImage, patches: float = PATCHES) -> FeatureMap:
         columns, rows = image.camera.grid(patches)
-        scaled = cv2.resize(image.rgb, (columns * PATCH, rows * PATCH), interpolation=cv2.INTER_AREA)
+        scaled = resized(image, columns * PATCH, rows * PATCH).rgb
         pixels = torch.from_numpy(scaled).to(self.model.device) / 255
         pixels = (pixels - pixels.new_tensor(MEAN)) / pixels.new_tensor(DEVIATION)
         tokens = self.model(pixels.permute(2, 0, 1)[None].to(self.model.dtype)).last_hidden_state[0, 1:]

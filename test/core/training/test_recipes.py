@@ -15,14 +15,14 @@ from indoor3d_core.models.downloads import model_path
 from indoor3d_core.models.model_file import read_model
 from indoor3d_core.training.augmentation import augment
 from indoor3d_core.training.data import TrainingFrames
-from indoor3d_core.training.recipe import Augmentation, Recipe, read_recipe
+from indoor3d_core.training.recipe import Augmentation, Recipe, read_stages
 
 RECIPES = Path(__file__).parents[3] / "config" / "train"
 
 
 @pytest.mark.parametrize("name", [name for name, model in CATALOGUE.items() if model.package])
 def test_each_shipped_model_matches_its_recipe(name):
-    recipe, card = read_recipe(RECIPES / f"{name}.yaml", {}), read_model(model_path(name)).card
+    recipe, card = read_stages(RECIPES / f"{name}.yaml", {})[""], read_model(model_path(name)).card
     assert card.config | recipe.model == card.config and card.notes.endswith(recipe.notes) and "CC BY" in card.notes
     assert set(card.thresholds.values()) == {recipe.score_threshold}
     assert all(source.rendered for source in recipe.data)
@@ -31,7 +31,7 @@ def test_each_shipped_model_matches_its_recipe(name):
 def test_a_recipe_reads_as_people_write_it(tmp_path):
     text = "steps: 10\r\noptimiser: {learning_rate: 1e-3}\r\ndata:\r\n- folders: frames\r\n"
     (tmp_path / "r.yaml").write_text(text, encoding="utf-8-sig")
-    recipe = read_recipe(tmp_path / "r.yaml", {"steps": 3})
+    recipe = read_stages(tmp_path / "r.yaml", {"steps": 3})[""]
     assert (recipe.steps, recipe.optimiser.learning_rate, recipe.data[0].folders) == (3, 0.001, tmp_path / "frames")
 
 
@@ -42,13 +42,13 @@ def test_a_recipe_reads_as_people_write_it(tmp_path):
         ("steps: [", "not valid YAML"),
         ("steps: 1\ndata: [{folders: a}]\nbach: 8", "bach"),
         ("steps: 0\ndata: [{folders: a}]", "steps"),
-        ("steps: 1\ndata: [{weight: 2}]", "either folders or rendered"),
+        ("steps: 1\ndata: [{weight: 2}]", "one of folders, bag and rendered"),
     ],
 )
 def test_a_bad_recipe_names_its_fault(tmp_path, text, cause):
     (tmp_path / "r.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
-        read_recipe(tmp_path / "r.yaml", {})
+        read_stages(tmp_path / "r.yaml", {})
 
 
 def test_frames_are_drawn_by_source_weight_and_rarity(tmp_path, rendered_frames):

@@ -1,0 +1,100 @@
+"""Pairs of posed frames that overlap: the data of view synthesis, which needs no labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.geometry.transforms import Array, invert, transform_points
+from indoor3d_core.io.frame_folder import read_frame_folder
+from indoor3d_core.progress import with_progress
+from indoor3d_core.training.data import Samples
+from indoor3d_core.training.recipe import Pairing, Recipe
+from indoor3d_core.training.sources import source_folders
+
+POSE_FRAME = "odom"
+PROBES = (16, 12)
+"""Overlap is measured on a grid of this many points of the target."""
+ASSUMED_DEPTH = 2.5
+"""Metres, where a frame has no depth."""
+MOST_PARTNERS = 8
+"""Among the later frames, evenly spread, so that a fast camera does not multiply the work."""
+
+
+class TrainingPairs(Samples[tuple[Frame, Frame]]):
+    """Each sample is a source and a target."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        by_source = [find_pairs(source_folders(source, monocular=True), recipe.pairing) for source in recipe.data]
+        self._pairs = [pair for pairs in by_source for pair in pairs]
+        super().__init__(recipe, [np.ones(len(pairs)) for pairs in by_source])
+
+    def read(self, index: int, rng: np.random.Generator) -> tuple[Frame, Frame]:
+        source, target = self._pairs[index]
+        return read_frame_folder(source, depth=False), read_frame_folder(target, depth=False)
+
+
+def source_from_target(source: Frame, target: Frame) -> Array:
+    """Return the transform between two posed frames' colour cameras."""
+    poses = []
+    for frame in (source, target):
+        if frame.colour is None or POSE_FRAME not in frame.poses:
+            raise InputError(
+                f"{frame.name or 'A frame'} lacks a colour image or a pose in {POSE_FRAME}, but needs both."
+            )
+        poses.append(frame.poses[POSE_FRAME] @ invert(frame.colour.optical_from_frame))
+    return invert(poses[0]) @ poses[1]
+
+
+def find_pairs(folders: list[Path], rule: Pairing) -> list[tuple[Path, Path]]:
+    """Return (source, target) folders. Frames without a stamp or a pose are passed over."""
+    sights = sorted(filter(None, map(_sight, with_progress(folders, "Pairing"))), key=lambda sight: sight.stamp_ns)
+    if not sights:
+        raise InputError(
+            f"No frame in {folders[0].parent} has a stamp and a pose, but view synthesis needs both. "
+            f"A bag needs TF from the camera to {POSE_FRAME}, and rendered rooms need `walks: true`."
+        )
+    stamps, pairs = np.array([sight.stamp_ns for sight in sights]), []
+    for index, end in enumerate(np.searchsorted(stamps, stamps + round(rule.max_gap * 1e9), "right")):
+        later = sights[index + 1 : end]
+        for partner in later[:: max(1, -(-len(later) // MOST_PARTNERS))]:
+            for source, target in ((sights[index], partner), (partner, sights[index])):
+                if source.camera == target.camera and rule.overlap[0] <= source.sees(target) <= rule.overlap[1]:
+                    pairs.append((source.folder, target.folder))
+    if not pairs:
+        raise InputError(
+            f"No two frames in {folders[0].parent} are within {rule.max_gap:g} s and overlap by {rule.overlap[0]:.0%} "
+            f"to {rule.overlap[1]:.0%}. Record a moving camera, or change the recipe's pairing."
+        )
+    return pairs
+
+
+@dataclass(frozen=True, eq=False)
+class _Sight:
+    folder: Path
+    stamp_ns: int
+    camera: Camera
+    optical_from_world: Array
+    points: Array
+    """In the world."""
+
+    def sees(self, other: "_Sight") -> float:
+        """Return the share of the other's points that are in this view, hidden or not."""
+        pixels = self.camera.project(transform_points(self.optical_from_world, other.points)) + 0.5
+        return float(((pixels >= 0) & (pixels <= (self.camera.width, self.camera.height))).all(1).mean())
+
+
+def _sight(folder: Path) -> _Sight | None:
+    frame = read_frame_folder(folder, colour=False)
+    if frame.stamp_ns is None or POSE_FRAME not in frame.poses or not (image := frame.depth or frame.colour):
+        return None
+    depth = (
+        cv2.resize(frame.depth.metres, PROBES, interpolation=cv2.INTER_NEAREST_EXACT) if frame.depth else np.zeros(1)
+    )
+    points = image.camera.resized(*PROBES).rays() * np.where(depth > 0, depth, ASSUMED_DEPTH)[..., None]
+    pose = frame.poses[POSE_FRAME]
+    return _Sight(folder, frame.stamp_ns, image.camera, invert(pose), transform_points(pose, points.reshape(-1, 3)))

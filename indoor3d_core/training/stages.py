@@ -1,0 +1,42 @@
+"""Running a recipe of several stages into one folder. Finished stages are kept, so the same command resumes."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.io.output import replacing
+from indoor3d_core.models.model_file import SUFFIX
+from indoor3d_core.training.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+
+def train_stages(
+    stages: dict[str, Recipe], folder: Path, train: Callable[[Recipe, Path], None], only: Sequence[str] = ()
+) -> list[Path]:
+    """Train each stage that `folder` lacks, or those of them named in `only`. Return the paths of their results."""
+    if unknown := [name for name in only if name not in stages]:
+        raise InputError(f"The recipe has no stage {unknown[0]}. Its stages are {', '.join(stages)}.")
+    results = {name: folder / (name if recipe.writes_folder else name + SUFFIX) for name, recipe in stages.items()}
+    chosen = {name: recipe for name, recipe in stages.items() if name in only or not only}
+    for name, recipe in chosen.items():
+        record, entries = folder / f"{name}.recipe.json", recipe.model_dump(mode="json")
+        if results[name].exists():
+            if not record.exists() or json.loads(record.read_bytes()) != entries:
+                raise InputError(f"{results[name]} was not made by this recipe. Remove it, or choose another --out.")
+            log.info("Stage %s is done already.", name)
+            continue
+        if earlier := results.get(recipe.start_from or ""):
+            if not earlier.exists():
+                raise InputError(f"The stage {name} starts from {recipe.start_from}, so that must be trained first.")
+            recipe = recipe.model_copy(update={"start_from": str(earlier.resolve())})
+        with replacing(record) as draft:
+            draft.write_text(json.dumps(entries, indent=2) + "\n", encoding="utf-8")
+        log.info("Stage %s", name)
+        started = time.monotonic()
+        train(recipe, results[name])
+        log.info("Stage %s took %.1f minutes.", name, (time.monotonic() - started) / 60)
+    return [results[name] for name in chosen]
