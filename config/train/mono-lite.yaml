@@ -1,0 +1,29 @@
+# indoor3d train config/train/mono-lite.yaml --out mono-lite.safetensors
+architecture: cube-rcnn
+model:
+  classes: [bed, table, sofa, chair, toilet, desk, dresser, night_stand, bookshelf, bathtub]
+  backbone: {name: dinov2-small}
+  head:
+    anchor_sizes: [[40, 80, 160]]
+    proposal_kernel: 1
+    candidates: 300
+    proposals: 64
+    sampled_anchors: 128
+    sampled_regions: 48
+    bins: 3
+    width: 256
+    region_cues: true
+    ignores_hard_labels: false
+  dense_depth_weight: 2
+data:
+  - {rendered: {frames: 14000, seed: 20, colour: true}, weight: 0.6}
+  - {rendered: {frames: 10000, seed: 21, colour: true, varied_cameras: true}, weight: 0.4}
+augmentation: {feature_noise: 0.3}
+steps: 1000
+batch: 12
+score_threshold: 0.4
+optimiser: {learning_rate: 2.0e-3}
+notes: >-
+  Trained on rendered rooms alone. Their furniture and textures are in part from Sweet Home 3D's libraries
+  (CC0 and CC BY), whose makers are credited in indoor3d's docs/credits.md. Its image features come from the frozen
+  facebook/dinov2-small (Apache-2.0). It contains no diffusion model.

@@ -1,0 +1,1 @@
+"""The exchangeable backbones, from pictures to feature pyramids."""

@@ -1,0 +1,43 @@
+"""One picture's labels, as the head learns them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from difftection_ros.head.rectangles import has_area
+from indoor3d_core.evaluation.ignored import TRAINING, ignored_labels
+from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.outlines import NEAR, outlines, rectangle_iou
+from indoor3d_core.geometry.transforms import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    boxes: Boxes
+    """In the optical frame."""
+    classes: Array
+    rectangles: Array
+    ignored: Array
+    """Rectangles that count as neither object nor background."""
+
+    @classmethod
+    def of(cls, labels: Boxes, camera: Camera, classes: Sequence[str], ignore_hard: bool) -> Targets:
+        """Labels of other classes become background."""
+        labels = labels[np.array([name in classes for name in labels.classes], bool)]
+        rectangles, _ = outlines(labels, camera)
+        usable = has_area(rectangles) & (labels.center[:, 2] > NEAR) & (labels.size > 0).all(1)
+        if ignore_hard:
+            usable &= ~ignored_labels(labels, camera, TRAINING)
+        indices = np.array([classes.index(name) for name in labels.classes], int)
+        return cls(labels[usable], indices[usable], rectangles[usable], rectangles[~usable])
+
+    def match(self, rectangles: Array) -> tuple[Array, Array]:
+        """Return each rectangle's closest object and their IoU, which is 0 if there is no object."""
+        if not len(self.boxes):
+            return np.zeros(len(rectangles), int), np.zeros(len(rectangles))
+        iou = rectangle_iou(self.rectangles, rectangles)
+        return iou.argmax(0), iou.max(0)

@@ -1,0 +1,1 @@
+"""Each stage of 3DiffTection, as the training loop sees it."""
