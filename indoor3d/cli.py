@@ -7,9 +7,11 @@ import typer
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from indoor3d.commands.convert import convert
+from indoor3d.commands.correspondences import correspondences
 from indoor3d.commands.detect import detect
 from indoor3d.commands.evaluate import evaluate
 from indoor3d.commands.models import models
+from indoor3d.commands.novel_view import novel_view
 from indoor3d.commands.synth import synth
 from indoor3d.commands.train import train
 from indoor3d_core.errors import InputError
@@ -25,6 +27,8 @@ app.command("eval")(evaluate)
 app.command()(convert)
 app.command()(synth)
 app.command()(train)
+app.command("novel-view")(novel_view)
+app.command()(correspondences)
 app.add_typer(models, name="models")
 
 

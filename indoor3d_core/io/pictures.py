@@ -16,7 +16,7 @@ from indoor3d_core.geometry.frame import Cloud, Frame
 from indoor3d_core.geometry.gravity import sample_points
 from indoor3d_core.geometry.points import SENSOR_RANGE
 from indoor3d_core.geometry.transforms import Array, invert, rigid, transform_points
-from indoor3d_core.io.output import staged
+from indoor3d_core.io.output import refuse_existing, staged
 
 _COLOURS = {
     "bed": (230, 25, 75),
@@ -33,7 +33,7 @@ _COLOURS = {
 _NEAR = 0.05
 """Metres. Edges are cut at this depth."""
 _OVERVIEW = Camera(960, 720, 800.0, 800.0, 479.5, 359.5)
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def class_colour(name: str) -> tuple[int, int, int]:
@@ -72,11 +72,17 @@ def draw_boxes(frame: Frame, boxes: Boxes) -> Array:
     return picture
 
 
+def check_new_picture_path(path: Path) -> None:
+    """Refuse a path before the work that would be drawn to it."""
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"Cannot write a picture to {path}. Its name must end in .png or .jpg.")
+    refuse_existing(path)
+
+
 def write_picture(path: str | Path, rgb: Array) -> None:
     """Write a new PNG or JPEG."""
     path = Path(path)
-    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise InputError(f"Cannot write a picture to {path}. Its name must end in .png or .jpg.")
+    check_new_picture_path(path)
     with staged(path) as file:
         file.write_bytes(cv2.imencode(path.suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
 
@@ -151,10 +157,10 @@ def _label(picture: Array, text: str, outline: Array, colour: tuple[int, int, in
     if (outline.max(axis=0) < 0).any() or (outline.min(axis=0) >= size).any():
         return
     scale = max(0.3, float(size[0]) / 1400)
-    (width, height), below = cv2.getTextSize(text, _FONT, scale, 1)
+    (width, height), below = cv2.getTextSize(text, FONT, scale, 1)
     inside = outline[((outline >= 0) & (outline < size)).all(axis=1)]
     x, y = inside[inside[:, 1].argmin()] if len(inside) else outline.min(axis=0)
     x, y = int(max(min(x, size[0] - width - 4), 0)), int(max(y, height + below + 2))
     cv2.rectangle(picture, (x, y - height - below - 2), (x + width + 3, y), colour, cv2.FILLED)
     ink = (0, 0, 0) if np.dot(colour, (0.3, 0.59, 0.11)) > 125 else (255, 255, 255)
-    cv2.putText(picture, text, (x + 2, y - below), _FONT, scale, ink, 1, cv2.LINE_AA)
+    cv2.putText(picture, text, (x + 2, y - below), FONT, scale, ink, 1, cv2.LINE_AA)
