@@ -76,6 +76,10 @@ class HeadConfig(Record):
     bins: Annotated[int, Field(ge=1, le=28)] = 7
     """A region is pooled to this many bins each way."""
     width: Width = 1024
+    nms_iou: Share = 0.5
+    """Of the final rectangles."""
+    merge_iou: Share | None = None
+    """If set, boxes that overlap this much in 3D are averaged into one."""
     region_cues: bool = False
     """Whether the cube head is told a region's angular size and elevation, and scales its depth by that size."""
     ignores_hard_labels: bool = True

@@ -45,8 +45,7 @@ class Tr3dTrainee(Trainee[Frame]):
         start = open_model(recipe.start_from) if recipe.start_from else None
         self.config = parse(Tr3dConfig, (start.card.config if start else {}) | recipe.model, "The recipe's model")
         self.classes = tuple(self.config.classes)
-        # The starting model's credits and terms hold for whatever is made from it.
-        self._notes = f"{start.card.notes if start else ''} {recipe.notes}".strip()
+        self._notes = recipe.notes_after(start.card.notes if start else "")
         if self.config.point_features == "colour" and any(
             each.rendered and not each.rendered.colour for each in recipe.data
         ):

@@ -57,7 +57,7 @@ stages:
       backbone: {resolution: 128, timestep: 100, width: 64, extra_level: false}
       head:
         anchor_sizes: [[20], [40], [80]]
-        candidates: 150
+        candidates: 600
         proposals: 64
         sampled_anchors: 64
         sampled_regions: 32

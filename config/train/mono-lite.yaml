@@ -6,12 +6,14 @@ model:
   head:
     anchor_sizes: [[40, 80, 160]]
     proposal_kernel: 1
-    candidates: 300
-    proposals: 64
+    candidates: 1500
+    proposals: 128
     sampled_anchors: 128
     sampled_regions: 48
     bins: 3
     width: 256
+    nms_iou: 0.7
+    merge_iou: 0.2
     region_cues: true
     ignores_hard_labels: false
   dense_depth_weight: 2

@@ -98,9 +98,11 @@ def empty_prompt(base: str) -> Tensor:
         if (stored := base_folder(base) / STORED_PROMPT).exists():
             return load_file(stored)["prompt"]
         from transformers import CLIPTextModel, CLIPTokenizer
+        from transformers.utils import logging
 
+        logging.disable_progress_bar()
         folder = base_folder(base, TEXT_FILES)
-        encoder = CLIPTextModel.from_pretrained(folder / "text_encoder", use_safetensors=True).float()
+        encoder = _whole(CLIPTextModel, folder / "text_encoder").float()
         length = encoder.config.max_position_embeddings
         tokens = CLIPTokenizer.from_pretrained(folder / "tokenizer")("", padding="max_length", max_length=length)
         return encoder(torch.tensor([tokens.input_ids])).last_hidden_state
@@ -110,11 +112,14 @@ def load_part(base: str, kind: str, part: str) -> Any:
     """Load the `vae` or the `unet` as the diffusers class `kind`, frozen, in float32."""
     folder = base_folder(base, tuple(name for name in NETWORK_FILES if name.startswith(part)))
     with reading(base):
-        network, report = getattr(import_diffusers(), kind).from_pretrained(
-            folder / part, use_safetensors=True, output_loading_info=True
-        )
-        if report["missing_keys"]:
-            raise ValueError(f"{part} lacks {sorted(report['missing_keys'])[0]}")
+        return _whole(getattr(import_diffusers(), kind), folder / part)
+
+
+def _whole(kind: Any, folder: Path) -> Any:
+    """The libraries would fill missing tensors with random numbers."""
+    network, report = kind.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
+    if report["missing_keys"]:
+        raise ValueError(f"{folder.name} lacks {min(report['missing_keys'])}")
     return network.requires_grad_(False)
 
 
@@ -132,13 +137,17 @@ class Base:
             scheduler = import_diffusers().DDIMScheduler.from_pretrained(
                 base_folder(base) / "scheduler", clip_sample=False, timestep_spacing="trailing"
             )
-        unet = load_part(base, "UNet2DConditionModel", "unet")
+        vae, unet = load_part(base, "AutoencoderKL", "vae"), load_part(base, "UNet2DConditionModel", "unet")
+        if unet.config.in_channels != vae.config.latent_channels:
+            raise InputError(
+                f"The UNet of {base} reads more than latents, as one for inpainting does. Use a plain one."
+            )
         plain = {*unet.config.down_block_types, *unet.config.up_block_types} <= PLAIN_BLOCKS
         if not plain or unet.config.addition_embed_type or unet.config.class_embed_type or unet.mid_block is None:
             raise InputError(
                 f"The UNet of {base} is not built like those of Stable Diffusion 1 and 2. Use one of those."
             )
-        return cls(load_part(base, "AutoencoderKL", "vae"), unet, scheduler)
+        return cls(vae, unet, scheduler)
 
     def move(self, device: torch.device, dtype: torch.dtype) -> None:
         for network in (self.vae, self.unet):

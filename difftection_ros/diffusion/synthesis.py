@@ -19,7 +19,7 @@ def novel_view(unet: ControlledUnet, source: View, source_from_target: Array, st
         guidance = unet.guidance(pictures, [ViewChange(source.camera, source.camera, source_from_target)])
         shape = (1, base.unet.config.in_channels, *(side // base.latent_stride for side in pictures.shape[2:]))
         latents = torch.randn(shape, generator=torch.Generator().manual_seed(seed)).to(device)
-        for timestep in base.scheduler.timesteps:
+        for timestep in base.scheduler.timesteps[:steps]:  # rounding can add one more, which is negative
             predicted = unet.denoise(latents, timestep[None].to(device), guidance)
             latents = base.scheduler.step(predicted, timestep, latents).prev_sample
         picture = base.decode(latents)[0].float()

@@ -18,6 +18,7 @@ from difftection_ros.head.regions import RegionHead, sample_regions
 from difftection_ros.head.targets import Targets
 from difftection_ros.view import View
 from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.cuboid_overlap import merge_cuboids
 from indoor3d_core.geometry.transforms import Array
 
 
@@ -47,7 +48,8 @@ class Head(nn.Module):
         """Return boxes in the view's optical frame. They stand upright if its gravity is known."""
         view = picture.view
         proposals = self.proposals.propose(picture.anchors, view.camera)
-        rectangles, classes, probability = self.regions.select(self._pool(picture, proposals), proposals, view.camera)
+        pooled = self._pool(picture, proposals)
+        rectangles, classes, probability = self.regions.select(pooled, proposals, view.camera, self.config.nms_iou)
         pooled = self._pool(picture, rectangles)
         regions = Regions.of([view], [rectangles], [classes], pooled.device)
         cubes, uncertainty = self.cubes(pooled, regions, stand_upright=view.up is not None)
@@ -55,7 +57,8 @@ class Head(nn.Module):
             part.double().cpu().numpy() for part in (cubes.centre, cubes.size, cubes.rotation, uncertainty)
         )
         names = tuple(self.classes[index] for index in classes)
-        return Boxes(centre, size, rotation, names, np.sqrt(probability * np.exp(-mu)))[centre[:, 2] > 0]
+        boxes = Boxes(centre, size, rotation, names, np.sqrt(probability * np.exp(-mu)))[centre[:, 2] > 0]
+        return boxes if self.config.merge_iou is None else merge_cuboids(boxes, self.config.merge_iou)
 
     def losses(self, pictures: list[Surveyed], targets: list[Targets], rng: np.random.Generator) -> dict[str, Tensor]:
         sampled, pooled = [], []

@@ -13,7 +13,7 @@ from indoor3d_core.geometry.transforms import Array
 
 FOREGROUND_IOU, FOREGROUND_SHARE = 0.5, 0.25
 DELTA_WEIGHTS = np.array([10, 10, 5, 5])
-LEAST_PROBABILITY, NMS_IOU, MOST_DETECTIONS = 0.01, 0.5, 100
+LEAST_PROBABILITY, MOST_DETECTIONS = 0.01, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class RegionHead(nn.Module):
         hidden = self.hidden(pooled)
         return self.classify(hidden).float(), self.refine(hidden).float().unflatten(1, (-1, 4))
 
-    def select(self, pooled: Tensor, proposals: Array, camera: Camera) -> tuple[Array, Array, Array]:
+    def select(self, pooled: Tensor, proposals: Array, camera: Camera, nms_iou: float) -> tuple[Array, Array, Array]:
         """Return one picture's final rectangles, with their classes and probabilities."""
         logits, deltas = self(pooled)
         probabilities = logits.softmax(1)[:, :-1].cpu().numpy()
@@ -60,7 +60,7 @@ class RegionHead(nn.Module):
         rectangles = decode(deltas.cpu().numpy()[rows, classes] / DELTA_WEIGHTS, proposals[rows], camera)
         usable = has_area(rectangles)
         rectangles, classes, scores = rectangles[usable], classes[usable], probabilities[rows, classes][usable]
-        kept = suppress(rectangles, scores, classes, NMS_IOU, MOST_DETECTIONS)
+        kept = suppress(rectangles, scores, classes, nms_iou, MOST_DETECTIONS)
         return rectangles[kept], classes[kept], scores[kept]
 
     def losses(self, pooled: Tensor, regions: list[SampledRegions], targets: list[Targets]) -> dict[str, Tensor]:

@@ -25,7 +25,6 @@ class Start:
     config: dict[str, Any]
     """The starting model's, with the recipe's changes."""
     notes: str
-    """The starting model's credits and terms hold for whatever is made from it."""
     weights: dict[str, Tensor] = field(default_factory=dict)
     classes: tuple[str, ...] = ()
     """Those that `weights` know."""
@@ -42,7 +41,7 @@ class Start:
             return cls("", recipe.model, recipe.notes)
         if origin in CATALOGUE or origin.endswith(SUFFIX) or Path(origin).is_file():
             file = open_model(origin, architectures)
-            config, notes = merged(file.card.config, recipe.model), f"{file.card.notes} {recipe.notes}".strip()
+            config, notes = merged(file.card.config, recipe.model), recipe.notes_after(file.card.notes)
             return cls(origin, config, notes, file.weights, tuple(file.card.config.get("classes", ())))
         prompt, folder = empty_prompt(origin), Path(origin).expanduser()
         base = {

@@ -6,6 +6,8 @@ shared volume is therefore its flux through the second box's faces. The field is
 bottom and runs along its sides, so coplanar faces need neither a tolerance nor a special case.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numba import njit
 
@@ -31,6 +33,26 @@ def suppress_cuboids(boxes: Boxes, threshold: float) -> Array:
     order = np.argsort(-boxes.scores, kind="stable")
     kinds = np.unique(boxes.classes, return_inverse=True)[1]
     return order[_survivors(_solids(boxes[order]), kinds[order], float(threshold))]
+
+
+def merge_cuboids(boxes: Boxes, threshold: float) -> Boxes:
+    """Suppress as above, and give each kept box the mean centre and size of those of its class that overlap it so.
+
+    The mean is weighted by IoU times score squared.
+    """
+    kept = boxes[suppress_cuboids(boxes, threshold)]
+    iou = cuboid_iou(kept, boxes)
+    same_class = np.array(kept.classes, str)[:, None] == np.array(boxes.classes, str)
+    weights = iou * (iou > threshold) * same_class * boxes.scores**2
+    rows, others = np.nonzero(weights)
+    # Another box may call its length its width, so its sides are measured along the kept box's axes.
+    cosines = kept.rotation[rows].transpose(0, 2, 1) @ boxes.rotation[others]
+    sides = (cosines**2 @ boxes.size[others, :, None])[..., 0]
+    shares = weights[rows, others, None] / weights.sum(1)[rows, None]
+    center, size = kept.center.copy(), kept.size.copy()
+    np.add.at(center, rows, shares * (boxes.center[others] - kept.center[rows]))
+    np.add.at(size, rows, shares * (sides - kept.size[rows]))
+    return replace(kept, center=center, size=size)
 
 
 def _solids(boxes: Boxes) -> _Solids:

@@ -3,7 +3,7 @@
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Generic
@@ -74,20 +74,23 @@ def train(recipe: Recipe, make_trainee: Callable[[torch.device], Trainee], out: 
         trainee.calibrate(samples.read(index, np.random.default_rng(index)) for index in order)
     batches = order.reshape(recipe.steps, -1, recipe.batch)[:, accelerator.process_index]
     model, history = accelerator.prepare(trainee), defaultdict(list)
+    durations: deque[float] = deque(maxlen=REPORT_STEPS)
     for step in with_progress(range(first_step, recipe.steps), "Training", recipe.steps, first_step):
+        started = time.monotonic()
         # Seeded by the step, so that a resumed run equals an unbroken one.
         rng = np.random.default_rng([recipe.seed, step, accelerator.process_index])
         torch.manual_seed(rng.integers(2**63))
         if losses := model([samples.read(index, rng) for index in batches[step]], rng):
             accelerator.backward(sum(losses.values()))
             _update(trainee, optimisers, recipe, step)
+        durations.append(time.monotonic() - started)
         for name, loss in losses.items():
             history[name].append(loss.item())
         if accelerator.is_main_process:
             checkpoint.save_if_due(step + 1)
             if (step + 1) % REPORT_STEPS == 0 or step + 1 == recipe.steps:
-                means = ", ".join(f"{name} loss {np.mean(history.pop(name)):.3f}" for name in list(history))
-                log.info("Step %d of %d: %s", step + 1, recipe.steps, means)
+                means = ", ".join(f"{name} {np.mean(history.pop(name)):.3f}" for name in list(history))
+                log.info("Step %d of %d, %.2f s a step. Losses: %s", step + 1, recipe.steps, np.mean(durations), means)
     if accelerator.is_main_process:
         trainee.save(out)
         checkpoint.path.unlink(missing_ok=True)

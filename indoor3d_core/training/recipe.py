@@ -103,6 +103,10 @@ class Recipe(Record):
     notes: str = ""
     """Stored in the model: what it was trained on, and whom to credit."""
 
+    def notes_after(self, inherited: str) -> str:
+        """Return a model's notes. The starting model's credits and terms hold for whatever is made from it."""
+        return inherited if self.notes in inherited else f"{inherited} {self.notes}".strip()
+
     @property
     def writes_folder(self) -> bool:
         """Whether the result is a folder in the hub's layout, not a model file."""
