@@ -13,6 +13,7 @@ from indoor3d_core.io.frame_folder import write_frame_folders
 from indoor3d_core.models.catalogue import CATALOGUE
 from indoor3d_core.models.downloads import model_path
 from indoor3d_core.models.model_file import read_model
+from indoor3d_core.schema import merged
 from indoor3d_core.training.augmentation import augment
 from indoor3d_core.training.data import TrainingFrames
 from indoor3d_core.training.recipe import Augmentation, Recipe, read_stages
@@ -23,9 +24,17 @@ RECIPES = Path(__file__).parents[3] / "config" / "train"
 @pytest.mark.parametrize("name", [name for name, model in CATALOGUE.items() if model.package])
 def test_each_shipped_model_matches_its_recipe(name):
     recipe, card = read_stages(RECIPES / f"{name}.yaml", {})[""], read_model(model_path(name)).card
-    assert card.config | recipe.model == card.config and card.notes.endswith(recipe.notes) and "CC BY" in card.notes
+    assert merged(card.config, recipe.model) == card.config
+    assert card.notes.endswith(recipe.notes) and "CC BY" in card.notes
     assert set(card.thresholds.values()) == {recipe.score_threshold}
     assert all(source.rendered for source in recipe.data)
+
+
+@pytest.mark.parametrize("path", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
+def test_each_shipped_recipe_reads_and_starts_from_no_later_stage(path):
+    stages = read_stages(path, {})
+    for index, recipe in enumerate(stages.values()):
+        assert recipe.start_from not in list(stages)[index:]
 
 
 def test_a_recipe_reads_as_people_write_it(tmp_path):
