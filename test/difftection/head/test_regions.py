@@ -74,8 +74,9 @@ def test_only_a_foreground_regions_own_class_learns_a_rectangle():
 
 def test_selection_refines_and_suppresses_class_by_class():
     proposals, deltas = np.array([[50.0, 50, 100, 100], [51, 50, 101, 100]]), [[0, 0, 0, 0], [2, 0, 0, 0]]
-    rectangles, classes, scores = constant_head([0.2, 0.5, 0.3], deltas).select(torch.zeros(2, 1), proposals, CAMERA)
+    given = (torch.zeros(2, 1), proposals, CAMERA, 0.5)
+    rectangles, classes, scores = constant_head([0.2, 0.5, 0.3], deltas).select(*given)
     np.testing.assert_allclose(rectangles, [[60, 50, 110, 100], [50, 50, 100, 100]])
     assert classes.tolist() == [1, 0] and scores == pytest.approx([0.5, 0.2])
-    _, classes, _ = constant_head([0.011, 0.009, 0.98], deltas).select(torch.zeros(2, 1), proposals, CAMERA)
+    _, classes, _ = constant_head([0.011, 0.009, 0.98], deltas).select(*given)
     assert classes.tolist() == [0]
