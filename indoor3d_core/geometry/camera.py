@@ -48,7 +48,7 @@ class Camera:
 
     @property
     def matrix(self) -> Array:
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
 
     def resized(self, width: int, height: int) -> Camera:
         """Return the camera of the same picture scaled to another size."""

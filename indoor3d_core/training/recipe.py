@@ -26,6 +26,12 @@ class Rendered(Record):
     walks: bool = False
     """Whether each room is seen along a short path of posed frames, at 128x96, as view synthesis needs."""
 
+    @model_validator(mode="after")
+    def _check(self) -> Rendered:
+        if self.walks and self.varied_cameras:
+            raise ValueError("walks have one shape of camera, so leave varied_cameras out")
+        return self
+
 
 class DataSource(Record):
     folders: Path | None = None

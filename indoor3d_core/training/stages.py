@@ -23,9 +23,9 @@ def train_stages(
     results = {name: folder / (name if recipe.writes_folder else name + SUFFIX) for name, recipe in stages.items()}
     chosen = {name: recipe for name, recipe in stages.items() if name in only or not only}
     for name, recipe in chosen.items():
-        record, entries = folder / f"{name}.recipe.json", recipe.model_dump(mode="json")
+        record, entries = folder / f"{name}.recipe.json", _lineage(name, stages)
         if results[name].exists():
-            if not record.exists() or json.loads(record.read_bytes()) != entries:
+            if not record.exists() or record.read_bytes() != entries:
                 raise InputError(f"{results[name]} was not made by this recipe. Remove it, or choose another --out.")
             log.info("Stage %s is done already.", name)
             continue
@@ -34,9 +34,18 @@ def train_stages(
                 raise InputError(f"The stage {name} starts from {recipe.start_from}, so that must be trained first.")
             recipe = recipe.model_copy(update={"start_from": str(earlier.resolve())})
         with replacing(record) as draft:
-            draft.write_text(json.dumps(entries, indent=2) + "\n", encoding="utf-8")
+            draft.write_bytes(entries)
         log.info("Stage %s", name)
         started = time.monotonic()
         train(recipe, results[name])
         log.info("Stage %s took %.1f minutes.", name, (time.monotonic() - started) / 60)
     return [results[name] for name in chosen]
+
+
+def _lineage(name: str, stages: dict[str, Recipe]) -> bytes:
+    """Return, as JSON, the recipes of a stage and of all that it descends from."""
+    recipes = {}
+    while name in stages and name not in recipes:
+        recipes[name] = stages[name].model_dump(mode="json")
+        name = stages[name].start_from or ""
+    return json.dumps(recipes, indent=2).encode()

@@ -77,7 +77,7 @@ def test_fine_tuning_adds_fusion_and_keeps_known_classes(train, frames):
     path = train("a", start_from="tr3d-lite", model=model, steps=1, optimiser={"learning_rate": 1e-9})
     weights, start = read_model(path).weights, open_model("tr3d-lite")
     chair = list(start.card.config["classes"]).index("chair")
-    torch.testing.assert_close(weights["classify.weight"][1], start.weights["classify.weight"][chair])
+    torch.testing.assert_close(weights["classify.weight"][1], start.weights["classify.weight"][chair].half())
     assert weights["fusion.whitening.basis"].any()
     assert "chair" in indoor3d.load(path).find(frames[0]).classes
 
