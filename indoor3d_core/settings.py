@@ -11,6 +11,7 @@ DETECTING = ("score_threshold", "classes", "max_range", "ensemble", *HARDWARE)
 """The settings that a detector obeys, beside `model`."""
 READING = ("input", "max_rate", "gravity", "gravity_frame")
 """The settings that turn an input into frames."""
+TRACKING = ("tracking", "tracking_frame")
 DEPTH_ONLY, MONOCULAR_ONLY = ("input", "engine"), ("ensemble",)
 """The settings that apply to one kind of model."""
 MONOCULAR_MODEL = "mono-lite"
@@ -54,6 +55,8 @@ class Settings:
     )
     gravity_frame: str = _setting("", "A TF frame whose z axis is up. Unset: odom, then base_link.")
     output_frame: str = _setting("", "The TF frame to give boxes in. Unset: the input's.")
+    tracking: bool = _setting(False, "Give objects lasting ids, fuse their boxes over views, and remember them.")
+    tracking_frame: str = _setting("odom", "The TF frame in which the furniture stands still.")
 
     def __post_init__(self) -> None:
         for setting in fields(self):

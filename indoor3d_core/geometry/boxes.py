@@ -30,6 +30,8 @@ class Boxes:
     classes: tuple[str, ...]
     scores: Array
     """(N,) from 0 to 1. Labels have 1."""
+    ids: tuple[str, ...] = ()
+    """What identifies each object from frame to frame. Empty without tracking."""
 
     @classmethod
     def from_upright(cls, rows: ArrayLike, classes: Sequence[str], scores: ArrayLike | None = None) -> Boxes:
@@ -56,7 +58,8 @@ class Boxes:
         """Select boxes by mask, indices or slice. One index gives a set of one."""
         rows = np.atleast_1d(np.arange(len(self))[selection])
         classes = tuple(self.classes[row] for row in rows)
-        return Boxes(self.center[rows], self.size[rows], self.rotation[rows], classes, self.scores[rows])
+        ids = tuple(self.ids[row] for row in rows) if self.ids else ()
+        return Boxes(self.center[rows], self.size[rows], self.rotation[rows], classes, self.scores[rows], ids)
 
     def transformed(self, a_from_b: Array) -> Boxes:
         """Move the boxes from frame b to frame a."""

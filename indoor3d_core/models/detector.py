@@ -39,7 +39,10 @@ class Detector(ABC):
 
     def detect(self, frame: Frame) -> Boxes:
         """Return the wanted boxes in the frame's own coordinates, the best first."""
-        boxes = self.find(frame)
+        return self.wanted(self.find(frame))
+
+    def wanted(self, boxes: Boxes) -> Boxes:
+        """Keep the boxes of the chosen classes that reach their thresholds, the best first."""
         boxes = boxes[boxes.scores >= np.array([self._thresholds.get(name, np.inf) for name in boxes.classes])]
         return boxes[np.argsort(-boxes.scores, kind="stable")]
 

@@ -266,6 +266,10 @@ class FrameAssembler:
         if output := self.settings.output_frame:
             advice = "Publish that transform, or change output_frame."
             poses[output] = self._locator.pose(output, moment, "no TF to output_frame", advice)
+        if self.settings.tracking:
+            advice = "Publish that transform, change tracking_frame, or turn tracking off."
+            fixed = self.settings.tracking_frame
+            poses[fixed] = self._locator.pose(fixed, moment, "no TF to tracking_frame", advice)
         for frame in self._pose_frames:
             if frame not in poses and (pose := self._locator.pose_if_any(frame, moment)) is not None:
                 poses[frame] = pose
