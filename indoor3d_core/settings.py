@@ -9,13 +9,16 @@ from indoor3d_core.errors import InputError
 HARDWARE = ("device", "engine", "precision", "threads")
 DETECTING = ("score_threshold", "classes", "max_range", "ensemble", *HARDWARE)
 """The settings that a detector obeys, beside `model`."""
-READING = ("input", "max_rate", "gravity", "gravity_frame")
+READING = ("input", "max_rate", "gravity", "gravity_frame", "camera_roll", "cloud_axes", "depth_scale")
 """The settings that turn an input into frames."""
 TRACKING = ("tracking", "tracking_frame")
-DEPTH_ONLY, MONOCULAR_ONLY = ("input", "engine"), ("ensemble",)
+DEPTH_ONLY, MONOCULAR_ONLY = ("input", "engine", "camera_roll", "cloud_axes", "depth_scale"), ("ensemble",)
 """The settings that apply to one kind of model."""
 MONOCULAR_MODEL = "mono-lite"
 """The default model where there are only images."""
+WITHOUT_COLOUR = "or use the model tr3d-lite, which needs no colour."
+WITHOUT_DEPTH = f"or use a monocular model, which needs no depth: --model {MONOCULAR_MODEL}."
+"""How the advice ends when an input lacks what the model needs."""
 
 
 def _setting(default: Any, help: str, choices: tuple[str, ...] = (), at_most: float = math.inf) -> Any:
@@ -54,6 +57,24 @@ class Settings:
         ("auto", "tf", "imu", "estimate"),
     )
     gravity_frame: str = _setting("", "A TF frame whose z axis is up. Unset: odom, then base_link.")
+    camera_roll: float | None = _setting(
+        None,
+        "For estimated gravity: about how many degrees the camera is turned, clockwise as seen from behind it. "
+        "0 is upright and 180 upside down. Unset: found from the points.",
+        at_most=360,
+    )
+    cloud_axes: str = _setting(
+        "auto",
+        "The axes of a sensor's cloud. optical: z forward. body: x forward, z up. gazebo: x forward, but labelled "
+        "with an optical frame. auto: found from the points.",
+        ("auto", "optical", "body", "gazebo"),
+    )
+    depth_scale: float | None = _setting(
+        None, "Metres per unit of depth or of a cloud. Unset: 0.001 for 16-bit depth, else 1."
+    )
+    reliability: str = _setting(
+        "auto", "How the node subscribes. auto: as each publisher sends.", ("auto", "reliable", "best_effort")
+    )
     output_frame: str = _setting("", "The TF frame to give boxes in. Unset: the input's.")
     tracking: bool = _setting(False, "Give objects lasting ids, fuse their boxes over views, and remember them.")
     tracking_frame: str = _setting("odom", "The TF frame in which the furniture stands still.")

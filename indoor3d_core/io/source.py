@@ -15,9 +15,9 @@ from indoor3d_core.io import bag_reader, cloud_file, image_file
 from indoor3d_core.io.bag_source import BagSource
 from indoor3d_core.io.frame_folder import COLOUR, DEPTH, find_frame_folders, read_frame_folder
 from indoor3d_core.progress import with_progress
-from indoor3d_core.sensors.assembler import WITHOUT_COLOUR, WITHOUT_DEPTH, within_rate
+from indoor3d_core.sensors.assembler import within_rate
 from indoor3d_core.sensors.locator import without_gravity
-from indoor3d_core.settings import Settings
+from indoor3d_core.settings import WITHOUT_COLOUR, WITHOUT_DEPTH, Settings
 
 _LOG = logging.getLogger("indoor3d")
 _KINDS = (

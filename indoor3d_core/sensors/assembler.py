@@ -12,11 +12,9 @@ from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND, frame_of, stamp_of
 from indoor3d_core.sensors.locator import Locator, Moment
 from indoor3d_core.sensors.pairing import STAMPS_OFFSET, TOLERANCE, History, NotReadyError, match_image, match_info
-from indoor3d_core.settings import MONOCULAR_MODEL, Settings
+from indoor3d_core.settings import WITHOUT_COLOUR, WITHOUT_DEPTH, Settings  # noqa: F401
 
 ROLES = ("image", "camera_info", "depth", "depth_camera_info", "points", "imu", "tf", "tf_static")
-WITHOUT_COLOUR = "or use the model tr3d-lite, which needs no colour."
-WITHOUT_DEPTH = f"or use a monocular model, which needs no depth: --model {MONOCULAR_MODEL}."
 
 WAIT = 500 * MILLISECOND
 """How long, by the stamps of newer inputs, an input waits for its colour, calibration and TF."""
@@ -52,7 +50,6 @@ class FrameAssembler:
         colour_if_present: bool = False,
         pose_frames: Sequence[str] = (),
     ) -> None:
-        self.settings = settings
         self.received: Counter[str] = Counter()
         """Messages by role."""
         self.dropped: Counter[str] = Counter()
@@ -77,6 +74,15 @@ class FrameAssembler:
         self._newest = 0
         self._released: int | None = None
         self._problem: str | None = None
+
+    @property
+    def settings(self) -> Settings:
+        """May be replaced between messages. `lead` stays as the first settings made it."""
+        return self._locator.settings
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        self._locator.settings = settings
 
     @property
     def roles(self) -> tuple[str, ...]:

@@ -46,7 +46,7 @@ class Locator:
     def __init__(self, settings: Settings, uses_depth: bool, notify: Callable[[str], None]) -> None:
         self.tf = TransformBuffer()
         self.imu = History(1000)
-        self._settings, self._uses_depth, self._notify = settings, uses_depth, notify
+        self.settings, self._uses_depth, self._notify = settings, uses_depth, notify
 
     def is_fixed(self, frame: str) -> bool:
         """Whether a frame belongs to the world (REP 105): it has a name for that, or odom hangs from it."""
@@ -70,7 +70,7 @@ class Locator:
 
     def up(self, moment: Moment) -> Array | None:
         """Return the upward direction in the moment's frame, or None if neither TF nor the IMU is to give it."""
-        mode = self._settings.gravity
+        mode = self.settings.gravity
         problems: list[str] = []
         if mode in ("auto", "tf") and (up := self._up_from_tf(moment, problems)) is not None:
             return up
@@ -88,7 +88,7 @@ class Locator:
         return self.tf.lookup(target, source, moment.stamp, 0 if moment.can_wait else _SLACK)
 
     def _up_from_tf(self, moment: Moment, problems: list[str]) -> Array | None:
-        chosen = tf_name(self._settings.gravity_frame)
+        chosen = tf_name(self.settings.gravity_frame)
         targets = (chosen,) if chosen else ("odom", "base_link")
         begin_later = []
         for target in targets:
