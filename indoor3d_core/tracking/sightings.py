@@ -1,0 +1,38 @@
+"""A detector's boxes as objects: one box each, with a score for every class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.cuboid_overlap import FLAT, cuboid_iou
+from indoor3d_core.geometry.transforms import Array
+
+WEAKEST = 0.02
+MOST_BOXES = 200
+SAME_OBJECT = 0.5
+"""The IoU above which boxes, such as a table and a desk, are guesses at one object."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    boxes: Boxes
+    """The best first."""
+    scores: Array
+    """(N, classes)."""
+
+    @classmethod
+    def of(cls, found: Boxes, classes: Sequence[str]) -> "Sightings":
+        finite = np.isfinite(np.c_[found.center, found.size, found.rotation.reshape(-1, 9), found.scores]).all(1)
+        found = found[finite & (found.size > FLAT).all(1) & (found.scores >= WEAKEST)]
+        found = found[np.argsort(-found.scores, kind="stable")[:MOST_BOXES]]
+        same = cuboid_iou(found, found) > SAME_OBJECT
+        owners = np.full(len(found), -1)
+        for row in range(len(found)):
+            if owners[row] < 0:
+                owners[same[row] & (owners < 0)] = owners[row] = row
+        scores = np.zeros((len(found), len(classes)))
+        np.maximum.at(scores, (owners, np.array([classes.index(name) for name in found.classes], int)), found.scores)
+        best = np.unique(owners)
+        return cls(found[best], scores[best])
