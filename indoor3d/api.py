@@ -2,22 +2,37 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.models.detector import Detector
-from indoor3d_core.settings import DETECTING, READING, Settings
+from indoor3d_core.settings import DETECTING, READING, TRACKING, Settings
+
+if TYPE_CHECKING:
+    from indoor3d_core.tracking.tracker import Tracker
 
 
-def load(model: str | Path = Settings.model, **settings: Any) -> Detector:
-    """Load a model by name or path, such as `load("tr3d-lite", score_threshold=0.5)`."""
+@overload
+def load(model: str | Path = ..., *, tracking: Literal[False] = ..., **settings: Any) -> Detector: ...
+@overload
+def load(model: str | Path = ..., *, tracking: Literal[True], **settings: Any) -> "Tracker": ...
+@overload
+def load(model: str | Path = ..., *, tracking: bool, **settings: Any) -> "Detector | Tracker": ...
+def load(model: str | Path = Settings.model, *, tracking: bool = False, **settings: Any) -> "Detector | Tracker":
+    """Load a model by name or path, such as `load("tr3d-lite", score_threshold=0.5)`.
+
+    With `tracking`, `detect` gives fused boxes with `ids`, and `objects()` all that are remembered.
+    Frames then need a pose in `tracking_frame`: give `read` the same two settings.
+    """
     from indoor3d.architectures import load_detector
+    from indoor3d_core.tracking.tracker import Tracker
 
-    _refuse_others("load", settings, DETECTING)
+    _refuse_others("load", settings, (*DETECTING, *TRACKING))
     if isinstance(settings.get("classes"), str):
         settings["classes"] = (settings["classes"],)
-    return load_detector(Settings(model=str(model), **settings))
+    detector = load_detector(Settings(model=str(model), tracking=tracking, **settings))
+    return Tracker(detector) if tracking else detector
 
 
 def read(
@@ -31,10 +46,11 @@ def read(
 
     `topics` picks a bag's topics by role, such as `{"depth": "/front/depth"}`. For a monocular model, give
     `uses_depth=False`: each colour image is then a frame, in its own optical frame, and depth is not read.
+    With `tracking=True`, a bag's frames get their poses in `tracking_frame` from its TF.
     """
     from indoor3d_core.io.source import open_source, read_frames
 
-    _refuse_others("read", settings, READING)
+    _refuse_others("read", settings, (*READING, *TRACKING))
     source = open_source(
         path,
         Settings(**settings),

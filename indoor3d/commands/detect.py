@@ -12,10 +12,10 @@ from indoor3d.commands.options import Input, Topics, with_settings
 from indoor3d.commands.run import Run
 from indoor3d_core.geometry.frame import Detections
 from indoor3d_core.io.output import refuse_existing
-from indoor3d_core.settings import DETECTING, MONOCULAR_MODEL, READING, Settings
+from indoor3d_core.settings import DETECTING, MONOCULAR_MODEL, READING, TRACKING, Settings
 
 
-@with_settings("model", *DETECTING, *READING, "output_frame")
+@with_settings("model", *DETECTING, *READING, "output_frame", *TRACKING)
 def detect(
     context: typer.Context,
     path: Input,
@@ -36,15 +36,21 @@ def detect(
     if pictures and not (pictures.is_dir() and not any(pictures.iterdir())):
         refuse_existing(pictures)
     found: Counter[str] = Counter()
+    ids: set[str] = set()
     frames = 0
     with open_results(out) if out else nullcontext() as results:
         run = Run(path, settings, topics, pictures is not None, calibration)
         for frames, (frame, boxes, latency_ms) in enumerate(run, 1):
             found.update(boxes.classes)
+            ids.update(boxes.ids)
             if results:
-                results.write(Detections.of(frame, boxes, latency_ms, settings.output_frame))
+                detections, objects = Detections.of(frame, boxes, latency_ms, settings.output_frame), None
+                if run.tracker and results.is_bag:
+                    objects = replace(detections, boxes=run.tracker.objects(), frame_id=settings.tracking_frame)
+                results.write(detections, objects)
             if pictures:
                 name = frame.name or f"{frames - 1:06d}"
                 write_picture(pictures / f"{name}.jpg", draw_boxes(frame, boxes))
     listing = ", ".join(f"{name} {count}" for name, count in found.most_common()) or "none"
-    print(f"Frames: {frames}. Boxes: {listing}. Ran {settings.model} on {run.detector.runs_on}.")
+    tracked = f" Ids: {len(ids)}." if run.tracker else ""
+    print(f"Frames: {frames}. Boxes: {listing}.{tracked} Ran {settings.model} on {run.detector.runs_on}.")

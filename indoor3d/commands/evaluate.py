@@ -15,7 +15,7 @@ from indoor3d.commands.options import Input, Topics, with_settings
 from indoor3d.commands.run import Run
 from indoor3d_core.errors import InputError
 from indoor3d_core.io.output import refuse_existing, staged
-from indoor3d_core.settings import DETECTING, READING, Settings
+from indoor3d_core.settings import DETECTING, READING, TRACKING, Settings
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ DEPTH_COLUMNS = {"AP@0.25": "ap_25", "AP@0.5": "ap_50", "recall@0.25": "recall_2
 MONOCULAR_COLUMNS = {"AP@0.15": "ap_15", "AP@0.25": "ap_25", "AP@0.5": "ap_50", "AP3D": "ap3d", "AP2D": "ap2d"}
 
 
-@with_settings("model", *DETECTING, *READING)
+@with_settings("model", *DETECTING, *READING, *TRACKING)
 def evaluate(
     path: Input,
     settings: Settings,

@@ -18,8 +18,10 @@ class Run:
 
         require_input(path)  # before the seconds, and perhaps the download, that a model takes
         from indoor3d.architectures import load_detector
+        from indoor3d_core.tracking.tracker import Tracker
 
         self.detector = load_detector(settings)
+        self.tracker = Tracker(self.detector) if settings.tracking else None
         self._source = open_source(
             path,
             settings,
@@ -34,7 +36,8 @@ class Run:
     def __iter__(self) -> Iterator[tuple[Frame, Boxes, float]]:
         from indoor3d_core.io.source import read_frames
 
-        self.detector.warm_up()
+        model = self.tracker or self.detector
+        model.warm_up()
         for frame, start in read_frames(self._source, "Detecting"):
-            boxes = self.detector.detect(frame)
+            boxes = model.detect(frame)
             yield frame, boxes, 1000 * (time.perf_counter() - start)

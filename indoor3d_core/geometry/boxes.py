@@ -49,7 +49,9 @@ class Boxes:
         center, size, rotation, scores = (
             np.concatenate([getattr(part, name) for part in parts]) for name in ("center", "size", "rotation", "scores")
         )
-        return cls(center, size, rotation, tuple(name for part in parts for name in part.classes), scores)
+        classes = tuple(name for part in parts for name in part.classes)
+        ids = tuple(name for part in parts for name in part.id_of_each())
+        return cls(center, size, rotation, classes, scores, ids if any(ids) else ())
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -60,6 +62,10 @@ class Boxes:
         classes = tuple(self.classes[row] for row in rows)
         ids = tuple(self.ids[row] for row in rows) if self.ids else ()
         return Boxes(self.center[rows], self.size[rows], self.rotation[rows], classes, self.scores[rows], ids)
+
+    def id_of_each(self) -> tuple[str, ...]:
+        """Return one id for every box, as messages and files hold them: empty strings without tracking."""
+        return self.ids or ("",) * len(self)
 
     def transformed(self, a_from_b: Array) -> Boxes:
         """Move the boxes from frame b to frame a."""

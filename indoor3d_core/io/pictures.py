@@ -67,8 +67,10 @@ def draw_boxes(frame: Frame, boxes: Boxes) -> Array:
     for index in order:
         cv2.polylines(picture, outlines[index], False, class_colour(boxes.classes[index]), thickness, cv2.LINE_AA)
     for index in order:
-        name = boxes.classes[index]
-        _label(picture, f"{name} {boxes.scores[index]:.2f}", np.concatenate(outlines[index]), class_colour(name))
+        name, identity = boxes.classes[index], f" #{boxes.ids[index]}" if boxes.ids else ""
+        _label(
+            picture, f"{name}{identity} {boxes.scores[index]:.2f}", np.concatenate(outlines[index]), class_colour(name)
+        )
     return picture
 
 

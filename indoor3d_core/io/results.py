@@ -13,12 +13,12 @@ from indoor3d_core.io.bag_writer import BagWriter, check_bag_name, next_stamp
 from indoor3d_core.io.output import refuse_existing, writing
 from indoor3d_core.sensors.encode import detections_message
 
-TOPIC = "/detections"
+TOPIC, OBJECTS_TOPIC = "/detections", "/objects"
 
 
 def detections_record(detections: Detections) -> dict[str, Any]:
     """Return one JSONL line's object. Numbers are not rounded."""
-    boxes = detections.boxes
+    boxes, ids = detections.boxes, detections.boxes.id_of_each()
     columns = (boxes.scores.tolist(), boxes.center.tolist(), boxes.size.tolist(), boxes.quaternions().tolist())
     return {
         "name": detections.name,
@@ -26,8 +26,8 @@ def detections_record(detections: Detections) -> dict[str, Any]:
         "frame_id": detections.frame_id,
         "latency_ms": float(detections.latency_ms),
         "boxes": [
-            {"class": name, "score": score, "center": center, "size": size, "quaternion": quaternion, "id": ""}
-            for name, score, center, size, quaternion in zip(boxes.classes, *columns, strict=True)
+            {"class": name, "score": score, "center": center, "size": size, "quaternion": quaternion, "id": identity}
+            for name, score, center, size, quaternion, identity in zip(boxes.classes, *columns, ids, strict=True)
         ],
     }
 
@@ -41,12 +41,17 @@ class Results:
         self._bag: BagWriter | None = None
         self._time = 0
 
-    def write(self, detections: Detections) -> None:
+    @property
+    def is_bag(self) -> bool:
+        return self._path.suffix.lower() != ".jsonl"
+
+    def write(self, detections: Detections, objects: Detections | None = None) -> None:
+        """`objects` are all that a tracker remembers at this frame. Only a bag holds them."""
         with writing(self._path):
-            if self._path.suffix.lower() == ".jsonl":
-                self._write_line(detections)
+            if self.is_bag:
+                self._write_messages(detections, objects)
             else:
-                self._write_message(detections)
+                self._write_line(detections)
 
     def _write_line(self, detections: Detections) -> None:
         line = json.dumps(detections_record(detections), allow_nan=False)
@@ -54,22 +59,25 @@ class Results:
             self._lines = self._stack.enter_context(self._path.open("x", encoding="utf-8"))
         print(line, file=self._lines, flush=True)
 
-    def _write_message(self, detections: Detections) -> None:
+    def _write_messages(self, detections: Detections, objects: Detections | None) -> None:
         if self._bag is None:
             refuse_existing(self._path)
             self._bag = self._stack.enter_context(closing(BagWriter(self._path)))
         # The header keeps the input's stamp. Without one it gets the stamp that converting the input would give.
         self._time = next_stamp(detections.stamp_ns, self._time)
-        stamped = replace(detections, stamp_ns=self._time) if detections.stamp_ns is None else detections
-        self._bag.write(TOPIC, self._time, detections_message(make_message, stamped))
+        stamp_ns = self._time if detections.stamp_ns is None else detections.stamp_ns
+        for topic, each in ((TOPIC, detections), (OBJECTS_TOPIC, objects)):
+            if each is not None:
+                self._bag.write(topic, self._time, detections_message(make_message, replace(each, stamp_ns=stamp_ns)))
 
 
 @contextmanager
 def open_results(path: str | Path) -> Iterator[Results]:
-    """Write to a new `*.jsonl` file or, for any other name, to a new bag with the topic /detections."""
+    """Write to a new `*.jsonl` file or, for any other name, to a new bag with /detections and perhaps /objects."""
     path = Path(path)
     refuse_existing(path)
-    if path.suffix.lower() != ".jsonl":
-        check_bag_name(path)
     with ExitStack() as stack:
-        yield Results(path, stack)
+        results = Results(path, stack)
+        if results.is_bag:
+            check_bag_name(path)
+        yield results

@@ -35,8 +35,8 @@ def detections_message(make: Make, detections: Detections) -> Any:
     """Return a Detection3DArray. Each result repeats its box's pose, since some consumers read only that."""
     boxes, header = detections.boxes, header_message(make, detections.frame_id, detections.stamp_ns)
     messages = []
-    for name, score, center, size, quaternion in zip(
-        boxes.classes, boxes.scores, boxes.center, boxes.size, boxes.quaternions(), strict=True
+    for name, score, center, size, quaternion, identity in zip(
+        boxes.classes, boxes.scores, boxes.center, boxes.size, boxes.quaternions(), boxes.id_of_each(), strict=True
     ):
         position, orientation = _vector(make, "Point", center), _vector(make, "Quaternion", quaternion)
         pose = make("geometry_msgs/msg/Pose", position=position, orientation=orientation)
@@ -46,7 +46,7 @@ def detections_message(make: Make, detections: Detections) -> Any:
             pose=make("geometry_msgs/msg/PoseWithCovariance", pose=pose, covariance=np.zeros(36)),
         )
         bbox = make("vision_msgs/msg/BoundingBox3D", center=pose, size=_vector(make, "Vector3", size))
-        messages.append(make("vision_msgs/msg/Detection3D", header=header, results=[result], bbox=bbox, id=""))
+        messages.append(make("vision_msgs/msg/Detection3D", header=header, results=[result], bbox=bbox, id=identity))
     return make("vision_msgs/msg/Detection3DArray", header=header, detections=messages)
 
 
@@ -66,7 +66,8 @@ def boxes_from_message(message: Any) -> Boxes:
     if not (np.isfinite(table).all() and table[:, 6:10].any(axis=1).all()):
         raise InputError("A Detection3D holds NaN, infinity or a zero quaternion, but a box needs a valid pose.")
     rotation = Rotation.from_quat(table[:, 6:10]).as_matrix()
-    return Boxes(table[:, :3], table[:, 3:6], rotation, tuple(classes), table[:, 10])
+    ids = tuple(getattr(detection, "id", "") for detection in message.detections)
+    return Boxes(table[:, :3], table[:, 3:6], rotation, tuple(classes), table[:, 10], ids if any(ids) else ())
 
 
 def image_message(make: Make, rgb: Array, frame_id: str, stamp_ns: int | None) -> Any:
