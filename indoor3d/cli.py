@@ -9,6 +9,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from indoor3d.commands.convert import convert
 from indoor3d.commands.correspondences import correspondences
 from indoor3d.commands.detect import detect
+from indoor3d.commands.doctor import doctor
 from indoor3d.commands.evaluate import evaluate
 from indoor3d.commands.models import models
 from indoor3d.commands.novel_view import novel_view
@@ -29,6 +30,7 @@ app.command()(synth)
 app.command()(train)
 app.command("novel-view")(novel_view)
 app.command()(correspondences)
+app.command()(doctor)
 app.add_typer(models, name="models")
 
 

@@ -1,0 +1,65 @@
+"""What is installed for this interpreter. Nothing is downloaded."""
+
+import platform
+import sys
+from dataclasses import dataclass, field
+from importlib import import_module
+from importlib.util import find_spec
+
+import numpy as np
+
+_LIBRARIES = ("torch", "numba", "scipy", "cv2", "safetensors", "transformers", "huggingface_hub")
+"""What the shipped models need, by the names that they are imported under."""
+_EXTRAS = {"diffusion": ("diffusers",), "train": ("accelerate", "trimesh"), "spconv": ("spconv", "threadpoolctl")}
+
+
+@dataclass
+class Installation:
+    facts: dict[str, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    """Each keeps the models from running."""
+
+
+def check_installation() -> Installation:
+    found = Installation({"Python": f"{platform.python_version()}, {sys.executable}", "NumPy": np.__version__})
+    if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
+        found.problems.append(
+            f"{sys.executable} lacks {', '.join(missing)}, which the models need. "
+            f"In the indoor3d checkout, run: {sys.executable} -m pip install ."
+        )
+    # Only an import shows whether a compiled library fits this NumPy and this machine.
+    for name, label in (("torch", "torch"), ("numba", "Numba")):
+        try:
+            found.facts[label] = "missing" if name in missing else import_module(name).__version__
+        except Exception as error:
+            found.problems.append(f"{name} is installed, but does not import: {error}. Reinstall it.")
+    if not found.problems:
+        found.facts |= {"device": _device(), "backbone": _backbone()}
+    found.facts["extras"] = ", ".join(
+        f"{extra} {'yes' if all(map(find_spec, modules)) else 'no'}" for extra, modules in _EXTRAS.items()
+    )
+    return found
+
+
+def _device() -> str:
+    import torch
+
+    from indoor3d_core.models.hardware import choose_device
+
+    device = choose_device("auto")
+    if device.type == "cuda":
+        return f"cuda, {torch.cuda.get_device_name(device)}"
+    return "cpu (torch sees no GPU)" if torch.version.cuda else "cpu (this torch is built without CUDA)"
+
+
+def _backbone() -> str:
+    from huggingface_hub import try_to_load_from_cache
+
+    from indoor3d_core.vision.dinov2 import FILES, REPOSITORY
+
+    if all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in FILES):
+        return f"{REPOSITORY} is cached, so the shipped models need no network."
+    return (
+        f"{REPOSITORY} is not cached. tr3d-ff-lite and mono-lite download it when they first start, as does "
+        "`indoor3d models fetch tr3d-ff-lite`. tr3d-lite needs no download."
+    )

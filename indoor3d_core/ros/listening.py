@@ -1,0 +1,158 @@
+"""Live topics as a source for `indoor3d doctor`, subscribed to as a node does."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from time import monotonic, time_ns
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from indoor3d_core.checkup.source import (
+    INPUT_TYPES,
+    LARGE_MESSAGE_ADVICE,
+    LARGE_TYPES,
+    Arrival,
+    describe_qos,
+    is_static_tf,
+)
+from indoor3d_core.errors import InputError
+from indoor3d_core.io.bag_reader import Topic
+from indoor3d_core.io.bag_topics import ROLE_TYPES
+from indoor3d_core.ros.messages import message_class
+from indoor3d_core.ros.subscriptions import MatchedSubscription
+
+_POLL_S = 0.2
+_SETTLED_S = 1.5
+"""Discovery is taken to be complete when no topic has appeared for this long."""
+_LEAST_PATIENCE_S = 3.0
+
+
+class LiveTopics(ExitStack):
+    """Takes one message from each input topic at first, since listening to all of a camera's would slow it down."""
+
+    def __init__(self, patience_s: float) -> None:
+        """`patience_s` is how long to wait for a topic's first message."""
+        super().__init__()
+        self._patience_s = max(patience_s, _LEAST_PATIENCE_S)
+        self.topics: dict[str, Topic] = {}
+        self._types: dict[str, str] = {}
+        self._first: dict[str, Any] = {}
+        self._offers: dict[str, str] = {}
+        self._subscriptions: dict[str, MatchedSubscription] = {}
+        self._inbox: deque[Arrival] = deque()
+        context = rclpy.Context()
+        try:
+            # Python's own handler lets Ctrl-C end the command.
+            rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+            self.callback(rclpy.shutdown, context=context)
+            self._node = rclpy.create_node(f"indoor3d_doctor_{os.getpid()}", context=context, enable_rosout=False)
+        except (RuntimeError, ValueError) as error:
+            self.close()
+            raise InputError(f"ROS does not start: {error}. Check ROS_DOMAIN_ID and RMW_IMPLEMENTATION.") from error
+        self.callback(self._node.destroy_node)
+        self._executor = SingleThreadedExecutor(context=context)
+        self._executor.add_node(self._node)
+        self.callback(self._executor.shutdown)
+        self.path = f"ROS domain {context.get_domain_id()}"
+
+    def __enter__(self) -> LiveTopics:
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self._discover()
+            on_failure.pop_all()
+        return self
+
+    def problems(self) -> list[str]:
+        streams = {*LARGE_TYPES, *ROLE_TYPES["camera_info"]}
+        silent = sorted(name for name, kind in self._types.items() if name not in self.topics and kind in streams)
+        sentence = (
+            f"No message came on {', '.join(silent)}, although there is a publisher. Check the driver's log, or raise "
+            f"--seconds. Large best-effort messages may all be lost: if so, {LARGE_MESSAGE_ADVICE}."
+        )
+        return [sentence] if silent else []
+
+    def first(self, topic: str) -> Any:
+        return self._first[topic]
+
+    def qos(self, topic: str) -> str:
+        return self._offers[topic]
+
+    def arrivals(self, topics: Collection[str], seconds: float) -> Iterator[Arrival]:
+        """Yield these topics and the small ones. Images and clouds count once the small ones flow, as in a node."""
+        small = {name for name, topic in self.topics.items() if topic.type not in LARGE_TYPES}
+        for name in {*topics, *small} if topics else ():
+            self._subscribe(name)
+        awaited, deadline = set(topics), monotonic() + self._patience_s
+        while awaited and monotonic() < deadline:
+            for arrival in self._receive():
+                awaited.discard(arrival[0])
+                if arrival[0] in small:
+                    yield arrival
+        deadline = monotonic() + seconds
+        while topics and monotonic() < deadline:
+            yield from self._receive()
+        self._unsubscribe()
+
+    def _discover(self) -> None:
+        changed = monotonic()
+        deadline = changed + _SETTLED_S + self._patience_s
+        while monotonic() < deadline:
+            for name, kind in self._published().items():
+                if name not in self._types:
+                    self._types[name], changed = kind, monotonic()
+                    self._subscribe(name)
+            for name, _, message in self._receive():
+                if name not in self.topics:
+                    self.topics[name], self._first[name] = Topic(name, self._types[name], 1), message
+                    publishers = self._node.get_publishers_info_by_topic(name)
+                    self._offers[name] = describe_qos([publisher.qos_profile for publisher in publishers])
+                    self._subscriptions.pop(name).close()
+            has_camera = any(topic.type in LARGE_TYPES for topic in self.topics.values())
+            if has_camera and not self._subscriptions and monotonic() - changed > _SETTLED_S:
+                break
+        self._unsubscribe()
+
+    def _published(self) -> dict[str, str]:
+        """Return the types of the input topics, but for compressed copies, which a driver makes only on demand."""
+        types = {
+            name: publisher.topic_type
+            for name, kinds in self._node.get_topic_names_and_types()
+            if INPUT_TYPES.intersection(kinds)
+            for publisher in self._node.get_publishers_info_by_topic(name)
+            if publisher.topic_type in INPUT_TYPES
+        }
+        return {
+            name: kind
+            for name, kind in types.items()
+            if not (kind.endswith("CompressedImage") and name.rpartition("/")[0] in types)
+        }
+
+    def _subscribe(self, name: str) -> None:
+        kind = self._types[name]
+        self._subscriptions[name] = MatchedSubscription(
+            self._node,
+            message_class(kind),
+            name,
+            lambda message: self._inbox.append((name, time_ns(), message)),
+            5 if kind in LARGE_TYPES else 100,
+            latched=kind in ROLE_TYPES["camera_info"] or is_static_tf(name),
+        )
+
+    def _unsubscribe(self) -> None:
+        while self._subscriptions:
+            self._subscriptions.popitem()[1].close()
+
+    def _receive(self) -> Iterator[Arrival]:
+        for subscription in self._subscriptions.values():
+            subscription.refresh()
+        end = monotonic() + _POLL_S
+        while monotonic() < end:
+            self._executor.spin_once(_POLL_S)
+            while self._inbox:
+                yield self._inbox.popleft()
