@@ -26,14 +26,22 @@ class Detector(ABC):
     def __init__(self, thresholds: Mapping[str, float], settings: Settings) -> None:
         """`thresholds` gives the model's classes, in its own order, with the default threshold of each."""
         self.classes = tuple(thresholds)
-        self.settings = settings
-        if unknown := [name for name in settings.classes if name not in thresholds]:
+        self._own_thresholds = dict(thresholds)
+        self.adjust(settings)
+
+    def adjust(self, settings: Settings) -> None:
+        """Follow new thresholds, classes and `max_range`. Those that chose the model and its hardware must stay."""
+        self.thresholds, self.settings = self.thresholds_under(settings), settings
+
+    def thresholds_under(self, settings: Settings) -> dict[str, float]:
+        """Return the lowest score to report for each wanted class. Raises InputError if the model lacks one."""
+        if unknown := [name for name in settings.classes if name not in self.classes]:
             raise InputError(
                 f"{settings.model} has no class {', '.join(map(repr, unknown))}. "
                 f"Choose classes from {', '.join(self.classes)}."
             )
-        self._thresholds = {
-            name: thresholds[name] if settings.score_threshold is None else settings.score_threshold
+        return {
+            name: self._own_thresholds[name] if settings.score_threshold is None else settings.score_threshold
             for name in settings.classes or self.classes
         }
 
@@ -43,7 +51,7 @@ class Detector(ABC):
 
     def wanted(self, boxes: Boxes) -> Boxes:
         """Keep the boxes of the chosen classes that reach their thresholds, the best first."""
-        boxes = boxes[boxes.scores >= np.array([self._thresholds.get(name, np.inf) for name in boxes.classes])]
+        boxes = boxes[boxes.scores >= np.array([self.thresholds.get(name, np.inf) for name in boxes.classes])]
         return boxes[np.argsort(-boxes.scores, kind="stable")]
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Turns the `device`, `precision` and `threads` settings into torch's terms."""
 
 import re
+from pathlib import Path
 
 import torch
 
@@ -8,6 +9,8 @@ from indoor3d_core.errors import InputError
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 PRECISIONS = {dtype: name for name, dtype in DTYPES.items()}
+GPU_SIGNS = (Path("/etc/nv_tegra_release"), Path("/dev/nvidia0"))
+"""Files that only a Jetson, or another machine with an NVIDIA GPU, has."""
 
 
 def choose_device(name: str) -> torch.device:
@@ -24,6 +27,16 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
+def unused_gpu(signs: tuple[Path, ...] = GPU_SIGNS) -> str:
+    """Say so if the machine has a GPU that this build of torch cannot reach, as with PyPI's on a Jetson."""
+    if not any(sign.exists() for sign in signs) or torch.cuda.is_available():
+        return ""
+    return (
+        f"This machine has an NVIDIA GPU, but torch {torch.__version__} cannot use it, so the model runs on the CPU. "
+        "Install a CUDA build of torch; on a Jetson, NVIDIA's own."
+    )
+
+
 def choose_dtype(precision: str, device: torch.device, tolerates_bfloat16: bool) -> torch.dtype:
     """`auto` is bfloat16 where the model tolerates it and the hardware multiplies it natively, else float32."""
     if precision != "auto":
@@ -36,8 +49,16 @@ def choose_dtype(precision: str, device: torch.device, tolerates_bfloat16: bool)
 
 
 def limit_threads(threads: int | None) -> None:
-    """Set the CPU threads that the calling thread's models use."""
+    """Set the CPU threads of torch, OpenCV and NumPy's BLAS. Numba's kernels take their number from torch.
+
+    torch's number holds for the calling thread, and the others for the process.
+    """
     if threads:
+        import cv2
+        from threadpoolctl import threadpool_limits
+
+        cv2.setNumThreads(threads)
+        threadpool_limits(threads, user_api="blas")
         torch.set_num_threads(threads)
 
 
