@@ -38,7 +38,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/indoor3d"]),
         ("share/indoor3d", ["package.xml"]),
         files("launch", "*.launch.py"),
-        files("config", "*.yaml", "*.xml"),
+        files("config", "*.yaml", "*.xml", "*.rviz"),
         files("config/train", "*.yaml"),
     ],
     install_requires=[
@@ -57,6 +57,7 @@ setup(
         "rosbags>=0.11",
         "safetensors",
         "scipy",
+        "threadpoolctl",
         "torch",
         "tqdm>=4.60",
         "transformers",
@@ -66,10 +67,7 @@ setup(
     extras_require={
         "diffusion": ["diffusers>=0.35"],
         "train": ["accelerate", "torch>=2.9", "trimesh>=4.7"],
-        "spconv": [
-            'spconv; platform_machine == "x86_64" and python_version < "3.14"',  # it has no other wheels
-            "threadpoolctl",
-        ],
+        "spconv": ['spconv; platform_machine == "x86_64" and python_version < "3.14"'],  # it has no other wheels
         "dev": ["hypothesis", "import-linter>=2.18", "mypy", "pytest", "ruff", "types-PyYAML"],
     },
     entry_points={
@@ -77,6 +75,7 @@ setup(
             "indoor3d = indoor3d.cli:main",
             "tr3d_node = tr3d_ros.node:main",
             "difftection_node = difftection_ros.node:main",
+            "indoor3d_play = indoor3d_core.ros.process:run_player",
         ]
     },
 )

@@ -8,6 +8,9 @@
     precision: auto
     ensemble: false
     gravity: auto
+    reliability: auto
+    tracking: false
+    tracking_frame: odom
     autostart: true
     # threads: 2
     # max_rate: 5
@@ -16,3 +19,4 @@
     # classes: [chair, table]
     # gravity_frame: base_link
     # output_frame: odom
+    # level_frame: difftection_node_level

@@ -9,6 +9,10 @@
     engine: auto
     precision: auto
     gravity: auto
+    cloud_axes: auto
+    reliability: auto
+    tracking: false
+    tracking_frame: odom
     autostart: true
     # threads: 2
     # max_rate: 5
@@ -16,4 +20,7 @@
     # score_threshold: 0.3
     # classes: [chair, table]
     # gravity_frame: base_link
+    # camera_roll: 180
+    # depth_scale: 0.0001
     # output_frame: odom
+    # level_frame: tr3d_node_level

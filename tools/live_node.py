@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -25,12 +26,14 @@ from vision_msgs.msg import Detection3DArray
 from difftection_ros.defaults import NODE as MONOCULAR_NODE
 from indoor3d_core.errors import InputError
 from indoor3d_core.models.catalogue import CATALOGUE
-from indoor3d_core.ros.inputs import STATIC_TF_QOS, message_type, topic_name
-from indoor3d_core.ros.interface import NodeInterface
+from indoor3d_core.ros.inputs import STATIC_TF_QOS, message_type
+from indoor3d_core.ros.interface import NodeInterface, topic_name
+from indoor3d_core.ros.launch_plan import Plan
 from indoor3d_core.sensors.assembler import ROLES
 from tr3d_ros.defaults import NODE as TR3D_NODE
 
 ROOT = Path(__file__).resolve().parents[1]
+LOOPBACK_PROFILE = ROOT / "config" / "loopback.xml"
 PATIENCE_S = 600.0
 """Long enough for a slow machine to download or compile a model."""
 
@@ -48,13 +51,19 @@ def node_for(model: str) -> NodeInterface:
         return TR3D_NODE
 
 
-def loopback_environment() -> dict[str, str]:
+def write_default_profile(folder: Path) -> Path:
+    """Write a profile that stays on this machine, but has Fast DDS's own, small, shared-memory segment."""
+    path = folder / "default.xml"
+    path.write_text(re.sub("<segment_size>.*</segment_size>", "", LOOPBACK_PROFILE.read_text()))
+    return path
+
+
+def loopback_environment(profile: Path = LOOPBACK_PROFILE) -> dict[str, str]:
     """Return the variables that confine ROS 2 to this machine, in a domain of this process's own."""
-    profile = str(ROOT / "config" / "loopback.xml")
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
-        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(profile),
+        "FASTDDS_DEFAULT_PROFILES_FILE": str(profile),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # any other adds transports to the profile's
         "ROS_DISCOVERY_SERVER": "",
         "ROS_DOMAIN_ID": str(1 + os.getpid() % 100),
@@ -64,13 +73,24 @@ def loopback_environment() -> dict[str, str]:
 class LiveNode(ExitStack):
     """Runs the `model` parameter's node in a namespace of its own, TF included, and collects what it publishes."""
 
-    def __init__(self, parameters: Mapping[str, Any], suffixes: Mapping[str, str] | None = None) -> None:
-        """Each input's topic is its role, and any suffix given for that role, such as `/compressed`."""
+    def __init__(
+        self,
+        parameters: Mapping[str, Any],
+        suffixes: Mapping[str, str] | None = None,
+        arguments: Mapping[str, str] | None = None,
+        profile: Path = LOOPBACK_PROFILE,
+    ) -> None:
+        """Each input's topic is its role, and any suffix given for that role, such as `/compressed`.
+
+        `arguments` are a launch file's, and move those topics. A process keeps the first `profile` that it uses.
+        """
         super().__init__()
-        os.environ.update(loopback_environment())
+        os.environ.update(loopback_environment(profile))
         self.interface = node_for(parameters["model"])
         self.namespace = f"/live_{uuid4().hex[:8]}"
         self.topics = {role: f"{self.namespace}/{role}{(suffixes or {}).get(role, '')}" for role in ROLES}
+        plan = Plan.of(self.interface, {**(arguments or {}), "namespace": self.namespace})
+        self.topics |= {role: plan.resolved(role) for role in plan.topics if role in ROLES}
         self.publishers: dict[str, Publisher] = {}
         self._folder = Path(self.enter_context(TemporaryDirectory(prefix="indoor3d-")))
 
@@ -88,17 +108,16 @@ class LiveNode(ExitStack):
         self.process = self._start(parameters)
         self.callback(self.stop)
 
-    def collect(self, kind: type, topic: str) -> list[Any]:
+    def collect(self, kind: type, topic: str, qos: QoSProfile | int = 100) -> list[Any]:
         """Return a list that gains the topic's messages during `wait`."""
         messages: list[Any] = []
-        self.peer.create_subscription(kind, topic, messages.append, 100)
+        self.peer.create_subscription(kind, topic, messages.append, qos)
         return messages
 
     def connect(self, qos: QoSProfile | int = 100) -> None:
         """Wait for the node to be active, and give each topic that it listens to a new, matched publisher."""
         self.wait(lambda: self.diagnostics)
-        for publisher in self.publishers.values():
-            self.peer.destroy_publisher(publisher)
+        self.disconnect()
         self.publishers = {
             role: self.peer.create_publisher(
                 message_type(role, topic), topic, STATIC_TF_QOS if role == "tf_static" else qos
@@ -107,6 +126,11 @@ class LiveNode(ExitStack):
             if f"received: {topic}" in self.status()
         }
         self.wait(lambda: all(publisher.get_subscription_count() for publisher in self.publishers.values()))
+
+    def disconnect(self) -> None:
+        for publisher in self.publishers.values():
+            self.peer.destroy_publisher(publisher)
+        self.publishers = {}
 
     def publish(self, role: str, message: Any) -> None:
         """Send a message, unless the node has no use for its role."""
@@ -122,6 +146,12 @@ class LiveNode(ExitStack):
             if monotonic() > deadline:
                 raise InputError(f"The node did not answer within {patience_s:.0f} s. Its log:\n{self.log()}")
             self._executor.spin_once(0.05)
+
+    def receive_until(self, deadline: float) -> None:
+        """Receive until `monotonic()` reaches the deadline, and at least once."""
+        self._executor.spin_once(0)
+        while (left_s := deadline - monotonic()) > 0:
+            self._executor.spin_once(left_s)
 
     def status(self) -> dict[str, str]:
         """Return the values of the newest diagnostics."""

@@ -6,9 +6,12 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 from tf2_msgs.msg import TFMessage
 
+from indoor3d_core.errors import InputError
+from indoor3d_core.ros.interface import is_compressed, topic_name
 from indoor3d_core.ros.subscriptions import MatchedSubscription
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 
@@ -25,29 +28,39 @@ _TYPES = {
 }
 _QUIET_POLLS = 4
 """After this many polls without a leading message, those that still wait are decided with what there is."""
-
-
-def topic_name(role: str) -> str:
-    """Return a role's topic, before remapping."""
-    return f"/{role}" if _TYPES[role] is TFMessage else role
+_MOST_SUGGESTIONS = 6
 
 
 def message_type(role: str, topic: str) -> type:
     """Return what a topic carries, going by image_transport's names for compressed images."""
-    compressed = _TYPES[role] is Image and topic.endswith(("/compressed", "/compressedDepth"))
-    return CompressedImage if compressed else _TYPES[role]
+    return CompressedImage if _TYPES[role] is Image and is_compressed(topic) else _TYPES[role]
+
+
+def queue_depth(kind: type) -> int:
+    """Small messages are worth keeping."""
+    return 100 if kind in (TFMessage, Imu, CameraInfo) else 5
 
 
 class Inputs:
-    """Subscribes to what an assembler asks for, and hands its captures on."""
+    """Subscribes to what an assembler asks for, and hands its captures on.
 
-    def __init__(self, node: Node, assembler: FrameAssembler, on_capture: Callable[[Capture], None]) -> None:
+    Messages are taken as bytes and deserialised here. If rclpy fails at that itself, it never releases the callback
+    group, and the whole node stalls.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        assembler: FrameAssembler,
+        on_capture: Callable[[Capture], None],
+        on_error: Callable[[BaseException], None],
+    ) -> None:
         self.assembler = assembler
         self.topics = {role: node.resolve_topic_name(topic_name(role)) for role in assembler.roles}
-        self._node, self._on_capture = node, on_capture
+        self._node, self._on_capture, self._on_error = node, on_capture, on_error
         self._quiet_polls = 0
         self._static = node.create_subscription(
-            TFMessage, topic_name("tf_static"), partial(self._receive, "tf_static"), STATIC_TF_QOS
+            TFMessage, topic_name("tf_static"), partial(self._receive, "tf_static"), STATIC_TF_QOS, raw=True
         )
         self._matched = [self._subscribe(role) for role in assembler.roles if role != "tf_static"]
 
@@ -58,8 +71,25 @@ class Inputs:
         # Counting polls, not seconds, keeps a stall of this process from passing for a pause.
         self._quiet_polls += 1
         if self._quiet_polls == _QUIET_POLLS:
-            for capture in self.assembler.flush():
-                self._on_capture(capture)
+            self._hand_on(self.assembler.flush)
+
+    def incompatibilities(self) -> list[str]:
+        """Return a sentence for each topic that has a publisher which cannot be heard."""
+        return [sentence for subscription in self._matched if (sentence := subscription.incompatibility())]
+
+    def suggestion(self) -> str:
+        """If nobody publishes the leading topic, name the topics that could be meant."""
+        role = self.assembler.lead
+        if self._node.count_publishers(topic := self.topics[role]):
+            return ""
+        kind, own = f"sensor_msgs/msg/{message_type(role, topic).__name__}", {"overlay", "cloud"}
+        others = [
+            name
+            for name, kinds in sorted(self._node.get_topic_names_and_types())
+            if kind in kinds and name.rpartition("/")[2] not in own and self._node.count_publishers(name)
+        ]
+        listing = ", ".join(others[:_MOST_SUGGESTIONS])
+        return f"Nobody publishes {topic}." + (f" Published topics of its type include {listing}." if others else "")
 
     def close(self) -> None:
         self._node.destroy_subscription(self._static)
@@ -68,12 +98,37 @@ class Inputs:
 
     def _subscribe(self, role: str) -> MatchedSubscription:
         kind = message_type(role, self.topics[role])
-        depth = 100 if kind in (TFMessage, Imu, CameraInfo) else 5  # small messages are worth keeping
-        receive = partial(self._receive, role)
-        return MatchedSubscription(self._node, kind, topic_name(role), receive, depth, latched=kind is CameraInfo)
+        return MatchedSubscription(
+            self._node,
+            kind,
+            topic_name(role),
+            partial(self._receive, role),
+            queue_depth(kind),
+            latched=kind is CameraInfo,
+            reliability="auto" if kind is TFMessage else self.assembler.settings.reliability,
+            raw=True,
+        )
 
-    def _receive(self, role: str, message: Any) -> None:
+    def _receive(self, role: str, data: bytes) -> None:
         if role == self.assembler.lead:
             self._quiet_polls = 0
-        for capture in self.assembler.add(role, message, self.topics[role]):
-            self._on_capture(capture)
+        self._hand_on(lambda: self.assembler.add(role, self._deserialised(role, data), self.topics[role]))
+
+    def _deserialised(self, role: str, data: bytes) -> Any:
+        kind = message_type(role, self.topics[role])
+        try:
+            return deserialize_message(data, kind)
+        except (RuntimeError, UnicodeError, MemoryError) as error:
+            raise InputError(
+                f"A message on {self.topics[role]} is no valid {kind.__name__}. Check that its publisher uses the "
+                "same distribution of ROS 2."
+            ) from error
+
+    def _hand_on(self, assemble: Callable[[], list[Capture]]) -> None:
+        try:
+            captures = assemble()
+        except Exception as error:
+            self._on_error(error)
+        else:
+            for capture in captures:
+                self._on_capture(capture)

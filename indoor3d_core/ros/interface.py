@@ -12,11 +12,25 @@ TOPICS = {
     "points": "Point clouds, with input:=points.",
     "imu": "An IMU, as a source of gravity.",
     "detections": "The boxes found in each frame.",
+    "objects": "All remembered objects, with tracking:=true.",
     "markers": "The boxes, for RViz.",
     "overlay": "The colour image with the boxes drawn in.",
+    "cloud": "The input as thinned, coloured points, for RViz.",
+    "vision_info": "The model in use.",
+    "label_info": "The classes that are reported.",
 }
-_DEPTH_TOPICS = ("depth", "depth_camera_info", "points")
-AUTOSTART_HELP = "Whether the node configures and activates itself. Set it to false under a lifecycle manager."
+_DEPTH_TOPICS = ("depth", "depth_camera_info", "points", "cloud")
+TF_TOPICS = {"tf": "Moving transforms.", "tf_static": "Static transforms."}
+"""These are absolute: `/tf` and `/tf_static`."""
+COMPRESSED = {"image": "/compressed", "depth": "/compressedDepth"}
+"""What image_transport appends to a topic's name."""
+OWN_PARAMETERS = {
+    "autostart": (True, "Whether the node configures and activates itself. Set it to false under a lifecycle manager."),
+    "level_frame": ("", "The name of a TF frame to publish, at the sensor and with z up, for RViz. Unset: none."),
+}
+"""The default and description of each parameter that is no setting. They are fixed at the start."""
+ADJUSTABLE = ("score_threshold", "classes", "max_rate", "max_range")
+"""The settings that may change while the model is loaded."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,15 @@ class NodeInterface:
     def topics(self) -> dict[str, str]:
         """Its topics' descriptions, by name."""
         return {name: text for name, text in TOPICS.items() if self.uses_depth or name not in _DEPTH_TOPICS}
+
+
+def topic_name(role: str) -> str:
+    """Return a role's topic, before remapping."""
+    return f"/{role}" if role in TF_TOPICS else role
+
+
+def is_compressed(topic: str) -> bool:
+    return topic.endswith(tuple(COMPRESSED.values()))
 
 
 def describe(setting: Field) -> str:

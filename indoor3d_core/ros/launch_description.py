@@ -1,71 +1,117 @@
-"""The launch description of a detector node. Its arguments follow from `Settings`."""
+"""The launch description of a detector node, with a bag's player and RViz if they are asked for."""
 
+import json
 import os
+import subprocess
+from collections.abc import Mapping
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
-import yaml
-from ament_index_python.packages import get_package_share_path
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix, get_package_share_path
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnShutdown
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.ros.interface import AUTOSTART_HELP, NodeInterface, describe
+from indoor3d_core.ros.interface import TF_TOPICS, NodeInterface
+from indoor3d_core.ros.launch_plan import Plan, is_on, launch_arguments
+from indoor3d_core.ros.remapping import remappings
+from indoor3d_core.ros.rviz_config import rviz_config
 
+PACKAGE, PLAYER = "indoor3d", "indoor3d_play"
 # A profile of ours would override the transports that any of these choose.
 _TRANSPORT_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
 
 
 def describe_launch(interface: NodeInterface) -> LaunchDescription:
     """Launch the node. An empty argument passes nothing on, so `params_file` or the node's own default holds."""
-    parameters = {
-        **{name: (getattr(interface.defaults, name), describe(each)) for name, each in interface.settings.items()},
-        "autostart": (True, AUTOSTART_HELP),
-        "use_sim_time": (False, "Whether the node's clock follows /clock. Detection uses stamps alone."),
-    }
-    arguments = {
-        "namespace": "The node's namespace.",
-        "params_file": "A parameter file. The other arguments override it.",
-        **{name: f"Topic. {text} Unset: {name}" for name, text in interface.topics.items()},
-        **{
-            name: text if default in (None, "", ()) else f"{text} Unset: {default}"
-            for name, (default, text) in parameters.items()
-        },
-    }
+    arguments = launch_arguments(interface)
 
-    def start(context: LaunchContext) -> list[Node]:
-        given = {name: text for name in arguments if (text := context.launch_configurations[name])}
-        files = [Path(given["params_file"]).expanduser()] if "params_file" in given else []
-        if files and not files[0].is_file():  # launch_ros would only warn, and start the node without it
-            raise InputError(f"params_file is {files[0]}, but there is no such file.")
-        values = {name: _parse(given[name], default) for name, (default, _) in parameters.items() if name in given}
-        node = Node(
-            package="indoor3d",
-            executable=interface.name,
+    def start(context: LaunchContext) -> list[Any]:
+        configurations = context.launch_configurations
+        given = {name: text for name in arguments if (text := configurations[name])}
+        plan, others = Plan.of(interface, given, configurations.get("ros_namespace", "")), []
+        if "bag" in given:
+            plan, player = _with_bag(plan, given)
+            others.append(player)
+        if is_on(given, "rviz"):
+            others += _rviz(plan, given.get("rviz_frame", ""))
+        # launch_ros would read text as YAML, and so turn a frame named 1 or an empty class into something else.
+        values = {name: _literal(value) for name, value in plan.parameters.items()}
+        node = _process(
+            plan,
+            interface.name,
             name=interface.name,
-            namespace=given.get("namespace", ""),
-            parameters=[*files, {name: value for name, value in values.items() if value != []}],
-            remappings=[(name, given[name]) for name in interface.topics if name in given],
-            additional_env=_large_message_profile(),
-            output="screen",
+            parameters=[*([plan.params_file] if plan.params_file else []), values],
+            remappings=remappings(plan.topics),
+            on_exit=Shutdown() if "bag" in given else None,  # the player would wait for ever
         )
-        return [node]
+        return [node, *others]
 
     declared = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in arguments.items()]
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
 
 
-def _parse(text: str, default: Any) -> Any:
-    if isinstance(default, tuple):
-        return [name for part in text.strip("[]").split(",") if (name := part.strip(" '\""))]
-    return text if isinstance(default, str) else yaml.safe_load(text)
+def _process(plan: Plan, executable: str, package: str = PACKAGE, **options: Any) -> Node:
+    return Node(
+        package=package,
+        executable=executable,
+        namespace=plan.namespace or "/",
+        additional_env=_large_message_profile(),
+        output="screen",
+        **options,
+    )
+
+
+def _literal(value: Any) -> Any:
+    if isinstance(value, list):
+        return ParameterValue(json.dumps(value))
+    return ParameterValue(value, value_type=str) if isinstance(value, str) else value
+
+
+def _with_bag(plan: Plan, given: Mapping[str, str]) -> tuple[Plan, Node]:
+    """Ask the player which topics it would play. Unlike this process, it has the libraries that read bags."""
+    interface = plan.interface
+    options = [str(Path(given["bag"]).expanduser()), "--rate", given.get("bag_rate", "1")]
+    options += ["--loop"] if is_on(given, "bag_loop") else []
+    lead = (plan.filed | plan.parameters).get("input", "auto") if interface.uses_depth else "image"
+    options += ["--input", str(lead)]
+    for role, topic in plan.topics.items():
+        options += ["--topic" if role in given else "--prefer", f"{role}={topic}"]
+    program = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, PLAYER)
+    answer = subprocess.run([program, *options, "--list"], capture_output=True, text=True)
+    if answer.returncode:
+        raise InputError(answer.stderr.strip())
+    plan = plan.reading(json.loads(answer.stdout.splitlines()[-1]))
+    return plan, _process(plan, PLAYER, arguments=[*options, "--wait-for", f"{plan.namespace}/{interface.name}"])
+
+
+def _rviz(plan: Plan, fixed_frame: str) -> list[Any]:
+    try:
+        get_package_prefix("rviz2")
+    except PackageNotFoundError:
+        raise InputError("rviz is true, but rviz2 is not installed: sudo apt install ros-$ROS_DISTRO-rviz2") from None
+    with NamedTemporaryFile("w", prefix=f"{plan.interface.name}-", suffix=".rviz", delete=False) as file:
+        file.write(rviz_config(get_package_share_path(PACKAGE) / "config", plan, fixed_frame))
+    rviz = _process(
+        plan,
+        "rviz2",
+        package="rviz2",
+        arguments=["-d", file.name],
+        parameters=[{"use_sim_time": plan.value("use_sim_time")}],
+        remappings=remappings({role: plan.resolved(role) for role in TF_TOPICS}),
+    )
+    tidy = OnShutdown(on_shutdown=lambda *_: Path(file.name).unlink(missing_ok=True))
+    return [rviz, RegisterEventHandler(tidy)]
 
 
 def _large_message_profile() -> dict[str, str]:
     # On Humble, the profile's UDP transport would undo ROS_LOCALHOST_ONLY.
     if os.environ.get("ROS_LOCALHOST_ONLY") == "1" or any(map(os.environ.get, _TRANSPORT_VARIABLES)):
         return {}
-    profile = str(get_package_share_path("indoor3d") / "config" / "large_messages.xml")
+    profile = str(get_package_share_path(PACKAGE) / "config" / "large_messages.xml")
     return {"FASTRTPS_DEFAULT_PROFILES_FILE": profile, "FASTDDS_DEFAULT_PROFILES_FILE": profile}  # Fast DDS 2 and 3

@@ -1,5 +1,9 @@
 """Boxes as RViz markers."""
 
+from collections.abc import Iterator
+
+import numpy as np
+from builtin_interfaces.msg import Duration as DurationMessage
 from geometry_msgs.msg import Point, Vector3
 from rclpy.duration import Duration
 from std_msgs.msg import ColorRGBA
@@ -14,27 +18,44 @@ from indoor3d_core.sensors.encode import header_message
 
 LINE_WIDTH, TEXT_HEIGHT = 0.015, 0.12
 """Metres."""
+REMEMBERED_OPACITY = 0.4
 
 
-def marker_array(detections: Detections, lifetime_s: float) -> MarkerArray:
-    """Return a marker that clears the last frame's, then a wire box and a label for each object."""
-    boxes, header = detections.boxes, header_message(make, detections.frame_id, detections.stamp_ns)
+def marker_array(detections: Detections, lifetime_s: float, objects: Detections | None = None) -> MarkerArray:
+    """Return a marker that clears the last frame's, then a wire box and a label for each detection.
+
+    Those of the tracker's `objects` that are not among the detections follow, fainter and in namespaces of their own.
+    """
+    header = header_message(make, detections.frame_id, detections.stamp_ns)
     lifetime = Duration(seconds=lifetime_s).to_msg()
+    markers = [Marker(header=header, action=Marker.DELETEALL), *_markers(detections, "", 1.0, lifetime)]
+    if objects is not None:
+        markers += _markers(objects, "remembered_", REMEMBERED_OPACITY, lifetime, frozenset(detections.boxes.ids))
+    return MarkerArray(markers=markers)
+
+
+def _markers(
+    detections: Detections, prefix: str, opacity: float, lifetime: DurationMessage, omit: frozenset[str] = frozenset()
+) -> Iterator[Marker]:
+    boxes, header = detections.boxes, header_message(make, detections.frame_id, detections.stamp_ns)
     above = boxes.center + boxes.rotation[:, :, 2] * (boxes.size[:, 2:] / 2 + TEXT_HEIGHT)
-    markers = [Marker(header=header, action=Marker.DELETEALL)]
     for index, (name, score, corners) in enumerate(zip(boxes.classes, boxes.scores, boxes.corners(), strict=True)):
+        identity = boxes.ids[index] if boxes.ids else ""
+        if identity in omit or not np.isfinite(corners).all():  # RViz rejects what is not finite
+            continue
         red, green, blue = (float(channel) / 255 for channel in class_colour(name))
-        colour = ColorRGBA(r=red, g=green, b=blue, a=1.0)
+        colour = ColorRGBA(r=red, g=green, b=blue, a=opacity)
         shared = {"header": header, "id": index, "color": colour, "lifetime": lifetime}
-        wire = Marker(ns="boxes", type=Marker.LINE_LIST, scale=Vector3(x=LINE_WIDTH), **shared)
+        wire = Marker(ns=f"{prefix}boxes", type=Marker.LINE_LIST, scale=Vector3(x=LINE_WIDTH), **shared)
         # RViz keeps a line's points in float32, so they are relative to the centre, which may be far out in a map.
         wire.pose.position = _point(boxes.center[index])
-        wire.points = [_point(end) for end in corners[EDGES.ravel()] - boxes.center[index]]
-        label = Marker(ns="labels", type=Marker.TEXT_VIEW_FACING, scale=Vector3(z=TEXT_HEIGHT), **shared)
+        ends = [_point(corner) for corner in corners - boxes.center[index]]
+        wire.points = [ends[corner] for corner in EDGES.ravel()]
+        label = Marker(ns=f"{prefix}labels", type=Marker.TEXT_VIEW_FACING, scale=Vector3(z=TEXT_HEIGHT), **shared)
         label.pose.position = _point(above[index])
-        label.text = f"{name}:{score:.2f}".replace(" ", "_")  # RViz draws spaces far too wide
-        markers += [wire, label]
-    return MarkerArray(markers=markers)
+        title = f"{name}#{identity}" if identity else name
+        label.text = f"{title}:{score:.2f}".replace(" ", "_")  # RViz draws spaces far too wide
+        yield from (wire, label)
 
 
 def _point(xyz: Array) -> Point:

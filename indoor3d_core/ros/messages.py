@@ -5,6 +5,10 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""Gives a late subscriber the last message."""
 
 
 def message_class(typename: str) -> type:

@@ -1,6 +1,5 @@
 """The lifecycle node that runs any detector."""
 
-import sys
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
@@ -8,34 +7,26 @@ from threading import Event
 from time import perf_counter
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from rclpy.parameter import Parameter
-from sensor_msgs.msg import Image
-from vision_msgs.msg import Detection3DArray
-from visualization_msgs.msg import MarkerArray
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.geometry.frame import Detections
-from indoor3d_core.io.pictures import draw_boxes
 from indoor3d_core.models.detector import Detector
-from indoor3d_core.ros.health import ErrorLog, Health
+from indoor3d_core.ros.health import ErrorLog, Health, Timing
 from indoor3d_core.ros.inputs import Inputs
 from indoor3d_core.ros.interface import NodeInterface
-from indoor3d_core.ros.markers import marker_array
-from indoor3d_core.ros.messages import make
-from indoor3d_core.ros.parameters import declare_parameters, read_settings
+from indoor3d_core.ros.outputs import Outputs
+from indoor3d_core.ros.parameters import Parameters
+from indoor3d_core.ros.process import explain_import
 from indoor3d_core.ros.worker import Worker
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
-from indoor3d_core.sensors.encode import detections_message, image_message
+from indoor3d_core.sensors.headers import MILLISECOND, stamp_of
 from indoor3d_core.settings import Settings
+from indoor3d_core.tracking.tracker import Tracker
 
 Load = Callable[[Settings], Detector]
 
 POLL_S, REPORT_S = 0.2, 1.0
-MARKER_LIFETIME_S = 2.0
-"""The least that markers last. A slow model's last longer, so that they do not blink."""
 
 
 class DetectorNode(LifecycleNode):
@@ -44,25 +35,21 @@ class DetectorNode(LifecycleNode):
     def __init__(self, interface: NodeInterface, load: Load, stopping: Event) -> None:
         """Setting `stopping` makes the node give up waiting for a model to load."""
         super().__init__(interface.name)
-        self._interface = interface
-        declare_parameters(self, interface)
-        read_settings(self, interface)
-        self.add_on_set_parameters_callback(self._check_change)
+        self._choices = Parameters(self, interface)
         self.errors, self.worker = ErrorLog(self.get_logger()), Worker()
         self._load, self._stopping = load, stopping
         self._detector: Detector | None = None
+        self._tracker: Tracker | None = None
         self._inputs: Inputs | None = None
         self._health: Health | None = None
-        self._detections = self.create_lifecycle_publisher(Detection3DArray, "detections", 10)
-        self._markers = self.create_lifecycle_publisher(MarkerArray, "markers", 10)
-        self._overlay = self.create_lifecycle_publisher(Image, "overlay", 1)
+        self._outputs = Outputs(self, interface)
         self._diagnostics = self.create_lifecycle_publisher(DiagnosticArray, "/diagnostics", 10)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may stand still
         self.create_timer(POLL_S, self._poll, clock=steady)
         self.create_timer(REPORT_S, self._report, clock=steady)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        settings = read_settings(self, self._interface)
+        settings = self._choices.settings
         self.get_logger().info(f"Loading {settings.model}.")
         loading = self.worker.submit(partial(self._prepare, settings))
         while not wait([loading], POLL_S).done:
@@ -71,25 +58,28 @@ class DetectorNode(LifecycleNode):
         if error := loading.exception():
             self.errors.report(error, always=True)
             return TransitionCallbackReturn.FAILURE
-        self._detector = loading.result()
-        self.get_logger().info(f"{settings.model} is ready, on {self._detector.runs_on}.")
+        detector, self._tracker = loading.result()
+        self._detector, self._choices.check_loaded = detector, detector.thresholds_under
+        self.get_logger().info(f"{settings.model} is ready, on {detector.runs_on}.")
         return super().on_configure(state)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         detector = self._detector
         assert detector
         assembler = FrameAssembler(
-            detector.settings,
+            self._choices.settings,
             detector.uses_image,
             detector.uses_point_colours,
             self._remark,
             uses_depth=detector.uses_depth,
             colour_if_present=True,
         )
-        self._inputs = Inputs(self, assembler, self._submit)
-        self._health = Health(self._inputs, self.get_logger(), detector)
+        self._inputs = Inputs(self, assembler, self._submit, self._count_failure)
+        self._health = Health(self._inputs, self.get_logger(), detector, self.errors)
         self.get_logger().info(f"Listening to {', '.join(self._inputs.topics.values())}.")
-        return super().on_activate(state)
+        outcome = super().on_activate(state)
+        self._outputs.describe(detector, self._choices.settings)
+        return outcome
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         if self._inputs:
@@ -98,7 +88,7 @@ class DetectorNode(LifecycleNode):
         return super().on_deactivate(state)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._detector = None
+        self._detector = self._tracker = self._choices.check_loaded = None
         return super().on_cleanup(state)
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -107,20 +97,11 @@ class DetectorNode(LifecycleNode):
 
     on_error = on_shutdown
 
-    def _check_change(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = {each.name: each.value for each in parameters if each.name in self._interface.settings}
-        try:
-            if unset := [name for name, value in changes.items() if value is None]:  # rclpy would undeclare them
-                raise InputError(f"{unset[0]} cannot be deleted. Restart the node to unset it.")
-            settings = read_settings(self, self._interface, changes)
-            if self._detector and settings != self._detector.settings:
-                raise InputError(
-                    f"{', '.join(changes)} cannot change while the model is loaded. Deactivate the node and clean it "
-                    "up (ros2 lifecycle set), set the parameter, then configure and activate it."
-                )
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
+    def follow_parameters(self) -> None:
+        """Apply what a request has changed. Call it between callbacks, so that the next frame has the new values."""
+        if self._choices.take_change() and self._inputs and self._detector:
+            self._inputs.assembler.settings = self._choices.settings
+            self._outputs.describe(self._detector, self._choices.settings)
 
     def _remark(self, text: str) -> None:
         self.get_logger().info(text)
@@ -131,7 +112,7 @@ class DetectorNode(LifecycleNode):
 
     def _report(self) -> None:
         if self._health:
-            status = self._health.report(self.errors)
+            status = self._health.report()
             status.name = self.get_fully_qualified_name()
             message = DiagnosticArray(status=[status])
             message.header.stamp = self.get_clock().now().to_msg()
@@ -139,39 +120,52 @@ class DetectorNode(LifecycleNode):
 
     def _submit(self, capture: Capture) -> None:
         assert self._detector and self._health
-        job = self.worker.submit(partial(self._process, self._detector, capture, perf_counter()))
-        job.add_done_callback(partial(self._count, self._health))
+        job = partial(self._process, self._detector, self._tracker, self._choices.settings, capture, perf_counter())
+        self.worker.submit(job).add_done_callback(partial(_count, self._health))
 
-    def _count(self, health: Health, job: Future) -> None:
-        if job.cancelled():
-            health.busy += 1
-        elif error := job.exception():
-            self.errors.report(error)
-            health.failed += 1
-        else:
-            health.count_result(job.result())
+    def _count_failure(self, error: BaseException) -> None:
+        assert self._health
+        self._health.count_failure(error)
 
-    def _prepare(self, settings: Settings) -> Detector:
+    def _prepare(self, settings: Settings) -> tuple[Detector, Tracker | None]:
         try:
-            detector = self._load(settings)
-            detector.warm_up()
-        except ImportError as error:
-            raise InputError(
-                f"{sys.executable} cannot load the model: {error}. Install indoor3d's libraries for that interpreter, "
-                "or build with the one that has them: python -m colcon build."
-            ) from error
-        return detector
+            from indoor3d_core.models.hardware import unused_gpu  # torch takes seconds, and a signal may come first
 
-    def _process(self, detector: Detector, capture: Capture, received_at: float) -> float:
-        """Detect and publish. Returns the latency in milliseconds."""
-        frame, settings = capture.frame(), detector.settings
-        boxes = detector.detect(frame)
-        latency_s = perf_counter() - received_at
-        detections = Detections.of(frame, boxes, 1000 * latency_s, settings.output_frame)
-        self._detections.publish(detections_message(make, detections))
-        period_s = max(latency_s, 1 / settings.max_rate if settings.max_rate else 0)
-        self._markers.publish(marker_array(detections, max(MARKER_LIFETIME_S, 3 * period_s)))
-        if self._overlay.get_subscription_count():
-            seen_from = (capture.colour if frame.colour and capture.colour else capture.lead).message.header
-            self._overlay.publish(image_message(make, draw_boxes(frame, boxes), seen_from.frame_id, frame.stamp_ns))
-        return detections.latency_ms
+            detector = self._load(settings)
+            tracker = Tracker(detector) if settings.tracking else None
+            (tracker or detector).warm_up()
+        except ImportError as error:
+            raise InputError(explain_import(error)) from error
+        if settings.device == "auto" and (sentence := unused_gpu()):
+            self.get_logger().warning(sentence)
+        return detector, tracker
+
+    def _process(
+        self, detector: Detector, tracker: Tracker | None, settings: Settings, capture: Capture, received_at: float
+    ) -> Timing:
+        """Detect and publish. Only this thread adjusts the detector, so each frame has one set of settings."""
+        started_at = perf_counter()
+        detector.adjust(settings)
+        frame = capture.frame()
+        boxes = (tracker or detector).detect(frame)
+        found_at = perf_counter()
+        timing = Timing(1000 * (found_at - received_at), 1000 * (found_at - started_at), _colour_offset_ms(capture))
+        self._outputs.publish(
+            capture, frame, boxes, tracker.objects() if tracker else None, settings, timing.latency_ms
+        )
+        return timing
+
+
+def _colour_offset_ms(capture: Capture) -> float | None:
+    if capture.geometry is None or capture.colour is None:
+        return None
+    return (stamp_of(capture.colour.message) - capture.stamp_ns) / MILLISECOND
+
+
+def _count(health: Health, job: Future) -> None:
+    if job.cancelled():
+        health.busy += 1
+    elif error := job.exception():
+        health.count_failure(error)
+    else:
+        health.count_result(job.result())

@@ -1,25 +1,16 @@
-"""A node's process, from its arguments to its exit status."""
+"""The entry points of the executables. They import no library until signals and failed imports are handled."""
 
-import os
 import signal
 import sys
 from importlib import import_module
 from threading import Event
+from typing import Any
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.lifecycle import TransitionCallbackReturn
-from rclpy.logging import get_logger
-from rclpy.signals import SignalHandlerOptions
-
-from indoor3d_core.errors import InputError
 from indoor3d_core.ros.interface import NodeInterface
-from indoor3d_core.ros.node import POLL_S, DetectorNode
 
 BAD_SETUP = 2
-"""The exit status for bad parameters, or a model that cannot load."""
-_GRACE_S = 3.0
-"""How long a running job may take to end. `ros2 launch` allows a process five seconds."""
+"""The exit status for bad parameters, a missing library, or a model that cannot load."""
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run_node(interface: NodeInterface, module: str) -> int:
@@ -27,43 +18,32 @@ def run_node(interface: NodeInterface, module: str) -> int:
 
     `module` has the `load_detector`. It is imported late, since torch takes seconds and bad parameters come first.
     """
-    # rclpy's own handlers would close the context under a worker that is still publishing.
+    return _run("indoor3d_core.ros.spinning", interface, module)
+
+
+def run_player() -> int:
+    """Play a bag for a launch file."""
+    return _run("indoor3d_core.ros.bag_player")
+
+
+def explain_import(error: ImportError) -> str:
+    return (
+        f"{sys.executable} cannot import a library: {str(error).splitlines()[0]}. Source ROS 2 and install indoor3d's "
+        "libraries for that interpreter, or build with the one that has them: python -m colcon build."
+    )
+
+
+def _run(module: str, *arguments: Any) -> int:
+    """Call a module's `main` with an event that either signal sets."""
     stopping = Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _SIGNALS:
         signal.signal(number, lambda *_: stopping.set())
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        node = DetectorNode(interface, lambda settings: import_module(module).load_detector(settings), stopping)
-    except (InputError, RuntimeError) as error:  # rclpy reports bad arguments and parameter files as RuntimeErrors
-        cause = str(error) if isinstance(error, InputError) else f"Bad ROS arguments: {error}"
-        get_logger(interface.name).error(cause)
+        return import_module(module).main(stopping, *arguments)
+    except ImportError as error:
+        print(explain_import(error), file=sys.stderr)
         return BAD_SETUP
-
-    failed = node.get_parameter("autostart").value and not _start(node) and not stopping.is_set()
-    if not failed:
-        _spin(node, stopping)
-    # A launch file repeats the terminal's signal, and Python drops its handlers while it exits.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    idle = node.worker.stop(_GRACE_S)
-    node.destroy_node()
-    rclpy.shutdown()
-    if not idle:  # a download or a compilation cannot be interrupted, and would abort an ordinary exit
-        sys.stderr.flush()
-        os._exit(0)
-    return BAD_SETUP if failed else 0
-
-
-def _start(node: DetectorNode) -> bool:
-    return all(step() == TransitionCallbackReturn.SUCCESS for step in (node.trigger_configure, node.trigger_activate))
-
-
-def _spin(node: DetectorNode, stopping: Event) -> None:
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    while not stopping.is_set():
-        try:
-            executor.spin_once(POLL_S)
-        except Exception as error:  # one bad message or request must not end the node
-            node.errors.report(error)
-    executor.shutdown()
+    finally:
+        # A launch file repeats the terminal's signal, and Python drops its handlers while it exits.
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_IGN)

@@ -16,19 +16,46 @@ class MatchedSubscription:
     """
 
     def __init__(
-        self, node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int, latched: bool
+        self,
+        node: Node,
+        message_type: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        depth: int,
+        latched: bool,
+        reliability: str = "auto",
+        raw: bool = False,
     ) -> None:
-        """With `latched`, it also takes what transient-local publishers sent before it started."""
+        """With `latched`, it also takes what transient-local publishers sent before it started.
+
+        `reliability` is the setting of that name. With `raw`, the callback gets serialised messages.
+        """
         self._node, self._type, self._topic, self._callback = node, message_type, topic, callback
-        self._depth, self._latched = depth, latched
-        self._subscribe(self._fitting_qos() or QoSProfile(depth=depth))
+        self._depth, self._latched, self._reliability, self._raw = depth, latched, reliability, raw
+        self._publishers = node.get_publishers_info_by_topic(topic)
+        self._subscribe(self._fitting_qos())
 
     def refresh(self) -> None:
         """Subscribe anew if the publishers have changed their kind. rclpy has no event for that on Humble."""
-        qos = self._fitting_qos()
-        if qos is not None and qos != self._qos:
+        self._publishers = self._node.get_publishers_info_by_topic(self._topic)
+        if self._publishers and (qos := self._fitting_qos()) != self._qos:
             self.close()
             self._subscribe(qos)
+
+    def incompatibility(self) -> str:
+        """Say why a publisher cannot be heard, if one cannot."""
+        topic, kind = self._subscription.topic_name, self._type.__name__
+        if others := sorted({each.topic_type.rpartition("/")[2] for each in self._publishers} - {kind}):
+            advice = "Choose a topic of that type."
+            if {kind, *others} == {"Image", "CompressedImage"}:
+                advice = "The names of compressed topics, and no others, must end in /compressed or /compressedDepth."
+            return f"{topic} carries {others[0]}, but {kind} is expected. {advice}"
+        if self._reliability == "reliable" and self._has_best_effort_publisher():
+            return (
+                f"{topic} is published best-effort, which is incompatible with reliability:=reliable, so those "
+                "messages do not arrive. Set reliability to auto."
+            )
+        return ""
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
@@ -38,16 +65,17 @@ class MatchedSubscription:
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._qos = qos
         self._subscription = self._node.create_subscription(
-            self._type, self._topic, self._callback, qos, event_callbacks=events
+            self._type, self._topic, self._callback, qos, event_callbacks=events, raw=self._raw
         )
 
-    def _fitting_qos(self) -> QoSProfile | None:
-        offers = [publisher.qos_profile for publisher in self._node.get_publishers_info_by_topic(self._topic)]
-        if not offers:
-            return None
+    def _has_best_effort_publisher(self) -> bool:
+        return any(each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in self._publishers)
+
+    def _fitting_qos(self) -> QoSProfile:
         qos = QoSProfile(depth=self._depth)
-        if any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
+        if self._reliability == "best_effort" or (self._reliability == "auto" and self._has_best_effort_publisher()):
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        if self._latched and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers):
+        durabilities = {each.qos_profile.durability for each in self._publishers}
+        if self._latched and durabilities == {DurabilityPolicy.TRANSIENT_LOCAL}:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         return qos

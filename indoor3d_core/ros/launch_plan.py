@@ -1,0 +1,141 @@
+"""A launch file's arguments, and what they ask for. Its node's arguments follow from `Settings`.
+
+`ros2 launch` runs under the system's Python, which may lack indoor3d's libraries, so this needs only PyYAML.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.ros.interface import OWN_PARAMETERS, TF_TOPICS, NodeInterface, describe, topic_name
+from indoor3d_core.ros.remapping import topics_for
+from indoor3d_core.sensors.drivers import DRIVERS
+
+LAUNCH_ARGUMENTS = {
+    "camera": f"Sets the topics for a driver's defaults. One of {', '.join(DRIVERS)}.",
+    "camera_namespace": "What that driver's topics begin with, if not the usual, such as /robot/front_camera.",
+    "compressed": "true takes colour and depth compressed. image or depth takes only that one so. Unset: false",
+    "namespace": "The node's namespace.",
+    "params_file": "A parameter file. The other arguments override it.",
+    "bag": "A ROS 1 or ROS 2 bag to play into the node, in simulated time. Topics that are not given are found.",
+    "bag_rate": "How many times faster than recorded the bag plays. Unset: 1",
+    "bag_loop": "Whether the bag starts over at its end. Unset: false",
+    "rviz": "Whether to open RViz. Unset: false",
+    "rviz_frame": "RViz's fixed frame. Unset: tracking_frame if tracking, else output_frame, else level_frame.",
+}
+
+
+def launch_arguments(interface: NodeInterface) -> dict[str, str]:
+    """Return each argument's description, by name."""
+    topics = interface.topics | TF_TOPICS
+    return {
+        **LAUNCH_ARGUMENTS,
+        **{role: f"Topic. {text} Unset: {topic_name(role)}" for role, text in topics.items()},
+        **{
+            name: text if default in (None, "", ()) else f"{text} Unset: {default}"
+            for name, (default, text) in _parameters(interface).items()
+        },
+    }
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to start a node."""
+
+    interface: NodeInterface
+    namespace: str
+    """Absolute, without a slash at its end, so the root is empty."""
+    topics: dict[str, str]
+    """By role, those that are remapped."""
+    params_file: Path | None
+    filed: dict[str, Any]
+    """The parameters that `params_file` holds for this node."""
+    parameters: dict[str, Any]
+    """Those that override the file."""
+
+    @classmethod
+    def of(cls, interface: NodeInterface, given: Mapping[str, str], outer_namespace: str = "") -> Plan:
+        """`given` has the arguments that are not empty. `outer_namespace` is one that a parent file has pushed."""
+        own = given.get("namespace", "")
+        parts = (own if own.startswith("/") else f"{outer_namespace}/{own}").split("/")
+        namespace = "".join(f"/{part}" for part in parts if part)
+        file = Path(given["params_file"]).expanduser() if "params_file" in given else None
+        filed = _read_parameters(file, f"{namespace}/{interface.name}") if file else {}
+        defaults = {name: default for name, (default, _) in _parameters(interface).items()}
+        parameters = {name: _parse(name, given[name], defaults[name]) for name in defaults if name in given}
+        if "bag" in given:
+            parameters.setdefault("use_sim_time", True)
+        if is_on(given, "rviz") and not (filed | parameters).get("level_frame"):
+            parameters["level_frame"] = f"{namespace}/{interface.name}_level".lstrip("/")
+        return cls(interface, namespace, topics_for(interface, given), file, filed, parameters)
+
+    def value(self, name: str) -> Any:
+        """Return the value that the node's parameter will have."""
+        return (self.filed | self.parameters).get(name, _parameters(self.interface)[name][0])
+
+    def resolved(self, role: str) -> str:
+        """Return a role's absolute topic."""
+        topic = self.topics.get(role, topic_name(role))
+        return topic if topic.startswith("/") else f"{self.namespace}/{topic}"
+
+    def reading(self, topics: Mapping[str, str]) -> Plan:
+        """Return the plan for a bag's topics, by role."""
+        lead = {"input": "points" if "points" in topics else "depth"} if self.interface.uses_depth else {}
+        return replace(self, topics=self.topics | dict(topics), parameters=self.parameters | lead)
+
+
+def is_on(given: Mapping[str, str], name: str) -> bool:
+    return _parse(name, given.get(name, "false"), False)
+
+
+def _parameters(interface: NodeInterface) -> dict[str, tuple[Any, str]]:
+    """Return the default and description of each of the node's parameters."""
+    return {
+        **{name: (getattr(interface.defaults, name), describe(each)) for name, each in interface.settings.items()},
+        **OWN_PARAMETERS,
+        "use_sim_time": (False, "Whether clocks follow /clock, as they do with a bag. Detection uses stamps alone."),
+    }
+
+
+def _parse(name: str, text: str, default: Any) -> Any:
+    if isinstance(default, tuple):  # launch_ros cannot pass an empty list on
+        return [word for part in text.strip("[]").split(",") if (word := part.strip(" '\""))] or [""]
+    if isinstance(default, str):
+        return text
+    if isinstance(default, bool):
+        if text.lower() not in ("true", "false", "1", "0"):
+            raise InputError(f"{name} is '{text}', but must be true or false.")
+        return text.lower() in ("true", "1")
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise InputError(f"{name} is '{text}', but must be a number.") from None
+
+
+def _read_parameters(file: Path, node: str) -> dict[str, Any]:
+    if not file.is_file():  # launch_ros would only warn, and start the node without it
+        raise InputError(f"params_file is {file}, but there is no such file.")
+    try:
+        sections = list(_sections(yaml.safe_load(file.read_text()), ""))
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InputError(f"params_file is {file}, which is no valid YAML: {' '.join(str(error).split())}") from None
+    fitting = [values for pattern, values in sections if fnmatchcase(node, pattern.replace("/**/", "*/"))]
+    if not fitting:  # the node would start on its defaults without a word
+        raise InputError(f"params_file is {file}, but has no ros__parameters for {node}. Put them under that, or /**.")
+    return {name: value for values in fitting for name, value in values.items()}
+
+
+def _sections(tree: Any, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each pattern of node names with its parameters. Namespaces may be nested keys."""
+    for key, branch in tree.items() if isinstance(tree, dict) else ():
+        if key != "ros__parameters":
+            yield from _sections(branch, f"{path}/{str(key).strip('/')}")
+        elif isinstance(branch, dict):
+            yield path, branch

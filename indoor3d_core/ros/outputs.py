@@ -1,0 +1,109 @@
+"""What a node publishes about frames and about its model."""
+
+from typing import Any
+
+import numpy as np
+import vision_msgs.msg
+from rclpy.lifecycle import LifecycleNode
+from sensor_msgs.msg import Image, PointCloud2
+from vision_msgs.msg import Detection3DArray
+from visualization_msgs.msg import MarkerArray
+
+from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.frame import Cloud, Detections, Frame
+from indoor3d_core.geometry.points import frame_points, point_colours
+from indoor3d_core.geometry.transforms import rigid
+from indoor3d_core.io.pictures import draw_boxes
+from indoor3d_core.models.detector import Detector
+from indoor3d_core.ros.interface import NodeInterface
+from indoor3d_core.ros.level_frame import LevelFrame
+from indoor3d_core.ros.markers import marker_array
+from indoor3d_core.ros.messages import LATCHED, make
+from indoor3d_core.sensors.capture import Capture
+from indoor3d_core.sensors.encode import detections_message, frame_messages, image_message
+from indoor3d_core.settings import Settings
+
+MARKER_LIFETIME_S = 2.0
+"""The least that markers last. A slow model's last longer, so that they do not blink."""
+MOST_SHOWN_POINTS = 60_000
+
+
+class Outputs:
+    """All but `detections` and the model's description are made only while someone subscribes."""
+
+    def __init__(self, node: LifecycleNode, interface: NodeInterface) -> None:
+        create = node.create_lifecycle_publisher
+        self._node = node
+        self._detections = create(Detection3DArray, "detections", 10)
+        self._objects = create(Detection3DArray, "objects", 10)
+        self._markers = create(MarkerArray, "markers", 10)
+        self._overlay = create(Image, "overlay", 1)
+        self._cloud = create(PointCloud2, "cloud", 1) if interface.uses_depth else None
+        # LabelInfo came with vision_msgs 4.1.
+        kinds = {"vision_info": "VisionInfo", "label_info": "LabelInfo"}
+        self._infos = {
+            topic: create(getattr(vision_msgs.msg, kind), topic, LATCHED)
+            for topic, kind in kinds.items()
+            if hasattr(vision_msgs.msg, kind)
+        }
+        self._descriptions = 0
+        level_frame = node.get_parameter("level_frame").value
+        self._level = LevelFrame(node, level_frame) if level_frame else None
+
+    def describe(self, detector: Detector, settings: Settings) -> None:
+        """Publish the model's name, and the classes that it reports under `settings`."""
+        self._descriptions += 1
+        header = make("std_msgs/msg/Header", stamp=self._node.get_clock().now().to_msg())
+        if publisher := self._infos.get("vision_info"):
+            location = self._node.resolve_topic_name("label_info") if "label_info" in self._infos else ""
+            fields = {"method": settings.model, "database_location": location, "database_version": self._descriptions}
+            publisher.publish(publisher.msg_type(header=header, **fields))
+        if publisher := self._infos.get("label_info"):
+            thresholds = detector.thresholds_under(settings)
+            class_map = [
+                make("vision_msgs/msg/VisionClass", class_id=number, class_name=name)
+                for number, name in enumerate(detector.classes)
+                if name in thresholds
+            ]
+            lowest = float(min(thresholds.values()))
+            publisher.publish(publisher.msg_type(header=header, class_map=class_map, threshold=lowest))
+
+    def publish(
+        self,
+        capture: Capture,
+        frame: Frame,
+        boxes: Boxes,
+        remembered: Boxes | None,
+        settings: Settings,
+        latency_ms: float,
+    ) -> None:
+        """`boxes` are in the frame's coordinates, and `remembered`, which is None without tracking, in its frame's."""
+        detections, objects = Detections.of(frame, boxes, latency_ms, settings.output_frame), None
+        self._detections.publish(detections_message(make, detections))
+        if remembered is not None:
+            objects = Detections(remembered, settings.tracking_frame, frame.stamp_ns, None, latency_ms)
+            if self._objects.get_subscription_count():
+                self._objects.publish(detections_message(make, objects))
+        if self._level:
+            self._level.follow(frame)
+        if self._markers.get_subscription_count():
+            period_s = max(latency_ms / 1000, 1 / settings.max_rate if settings.max_rate else 0)
+            self._markers.publish(marker_array(detections, _lifetime_s(period_s), objects))
+        if self._overlay.get_subscription_count():
+            seen_from = (capture.colour if frame.colour and capture.colour else capture.lead).message.header
+            self._overlay.publish(image_message(make, draw_boxes(frame, boxes), seen_from.frame_id, frame.stamp_ns))
+        if self._cloud and self._cloud.get_subscription_count():
+            self._cloud.publish(_cloud_message(frame, settings.max_range))
+
+
+def _lifetime_s(period_s: float) -> float:
+    return float(np.clip(3 * period_s, MARKER_LIFETIME_S, np.iinfo(np.int32).max))
+
+
+def _cloud_message(frame: Frame, max_range: float | None) -> Any:
+    """RViz's own DepthCloud display would need aligned depth, and transport plug-ins for compressed images."""
+    points, rows = frame_points(frame, rigid(), max_range)
+    step = 1 + len(points) // MOST_SHOWN_POINTS
+    points, rows = np.ascontiguousarray(points[::step]), rows[::step]
+    shown = Frame(cloud=Cloud(points, point_colours(frame, rigid(), points, rows)), frame_id=frame.frame_id)
+    return dict(frame_messages(make, shown, frame.stamp_ns or 0))["points"]
