@@ -9,10 +9,10 @@ from dataclasses import asdict
 from indoor3d_core.checkup.cameras import Plan, choose_for
 from indoor3d_core.checkup.source import Source
 from indoor3d_core.errors import InputError
+from indoor3d_core.ros.interface import COMPRESSED, NodeInterface, is_compressed, topic_name
+from indoor3d_core.ros.remapping import topics_for
 from indoor3d_core.sensors.drivers import DRIVERS
 from indoor3d_core.settings import DEPTH_ONLY, SETTINGS
-
-_UNMAPPED = {"tf": "/tf", "tf_static": "/tf_static"}
 
 
 def launch_line(plan: Plan, namespace: str = "", bag: str = "") -> str:
@@ -25,6 +25,16 @@ def launch_line(plan: Plan, namespace: str = "", bag: str = "") -> str:
     arguments = _topic_arguments(plan) | settings | {"namespace": namespace, "bag": bag}
     words = [f"{name}:={value}" for name, value in arguments.items() if value != ""]
     return shlex.join(["ros2", "launch", "indoor3d", f"{'difftection' if monocular else 'tr3d'}.launch.py", *words])
+
+
+def naming_problems(plan: Plan, source: Source) -> list[str]:
+    """Name the live images that a node would not hear, since it takes their type from the topic's name."""
+    return [
+        f"{topic} carries {kind}, but a node reads a topic as compressed only if its name ends in "
+        f"{' or '.join(COMPRESSED.values())}, and always then. Remap it in its publisher."
+        for topic in (plan.topics[role] for role in COMPRESSED if role in plan.topics)
+        if ((kind := source.topics[topic].type.rpartition("/")[2]) == "CompressedImage") != is_compressed(topic)
+    ]
 
 
 def detect_line(plan: Plan, source: Source, namespace: str = "") -> str:
@@ -60,11 +70,18 @@ def _changed_settings(plan: Plan) -> dict[str, str]:
 
 def _topic_arguments(plan: Plan) -> dict[str, str]:
     """Name the driver that has at least half of the plan's topics, and every topic that differs from its defaults."""
-    topics = {role: topic for role, topic in plan.topics.items() if _UNMAPPED.get(role) != topic}
-    for name, defaults in DRIVERS.items():
-        others = {role: topic for role, topic in topics.items() if defaults.get(role) != topic}
-        if 2 * len(others) <= len(topics):
-            return {"camera": name} | others
+    topics = {role: topic for role, topic in plan.topics.items() if topic_name(role) != topic}
+    compressed = [role for role in COMPRESSED if is_compressed(topics.get(role, ""))]
+    transport = {"compressed": compressed[0] if len(compressed) == 1 else "true"} if compressed else {}
+    node = NodeInterface("", plan.settings, uses_depth=plan.lead != "image")
+    for name in DRIVERS:
+        arguments = {"camera": name, **transport}
+        if 2 * len(topics.items() & topics_for(node, arguments).items()) < len(topics):
+            continue
+        for role, topic in topics.items():  # in turn, since an image's topic implies its calibration's
+            if topics_for(node, arguments).get(role) != topic:
+                arguments[role] = topic
+        return arguments
     return topics
 
 

@@ -12,6 +12,7 @@ from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.points import SENSOR_RANGE, frame_points
 from indoor3d_core.geometry.transforms import rigid
 from indoor3d_core.sensors.headers import MILLISECOND, frame_of, stamp_of
+from indoor3d_core.sensors.remarks import Caution
 
 _GRAVITY_REMARKS = ("Gravity comes from", "Gravity is estimated", "The images come without gravity")
 _GRAVITY_DROPS = {"TF late", "TF invalid", "IMU late"}
@@ -26,6 +27,8 @@ class Diagnosis:
     plan: Plan | None = None
     """The best that works."""
     facts: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """What the node copes with, and says in its log."""
     problems: list[str] = field(default_factory=list)
 
 
@@ -46,11 +49,13 @@ def diagnose(camera: FoundCamera, sample: Sample) -> Diagnosis:
     found.problems += causes.values()
     for trial in trials:
         found.problems += trial.errors + _clock_problems(trial.plan, sample) + _range_problems(trial.frame)
-        if trial is best or not best:
-            found.problems += [remark for remark in trial.remarks if not remark.startswith(_GRAVITY_REMARKS)]
+        found.problems += [remark for remark in trial.remarks if isinstance(remark, Caution)]
     found.problems = list(dict.fromkeys(found.problems))
     if best and best.frame:
         found.facts = _facts(best, best.frame, sample)
+        found.notes = [
+            each for each in best.remarks if not (each in found.problems or each.startswith(_GRAVITY_REMARKS))
+        ]
     return found
 
 
@@ -97,7 +102,7 @@ def _range_problems(frame: Frame | None) -> list[str]:
         return [f"The input in '{frame.frame_id}' has no valid point, so nothing can be found. Is the lens covered?"]
     return [
         f"The nearest point in '{frame.frame_id}' is {distances.min():.4g} m away, but only those within "
-        f"{SENSOR_RANGE:g} m are used. If the unit is wrong, give --depth-scale in metres per unit, such as 0.001."
+        f"{SENSOR_RANGE:g} m are used, so nothing can be found. If the unit is wrong, give --depth-scale."
     ]
 
 

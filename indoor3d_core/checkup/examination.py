@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from indoor3d_core.checkup.cameras import find_cameras
-from indoor3d_core.checkup.command_lines import detect_line, launch_line, namespaces
+from indoor3d_core.checkup.cameras import Plan, find_cameras
+from indoor3d_core.checkup.command_lines import detect_line, launch_line, namespaces, naming_problems
 from indoor3d_core.checkup.diagnosis import Diagnosis, diagnose
 from indoor3d_core.checkup.sample import Sample
 from indoor3d_core.checkup.source import Source
@@ -27,7 +27,7 @@ def examine(source: Source, seconds: float, settings: Settings, given: Mapping[s
     needed = {topic for camera in cameras for plan in camera.plans for topic in plan.topics.values()}
     sample = Sample(source.arrivals(needed, seconds))
     found = Examination(summarise_topics(source, sample), problems=source.problems())
-    plans = []
+    plans: list[Plan] = []
     for camera in cameras:
         if any(camera.name in plan.topics.values() for plan in plans):
             continue  # the colour of a depth camera in another namespace
@@ -39,9 +39,13 @@ def examine(source: Source, seconds: float, settings: Settings, given: Mapping[s
     if not cameras:
         found.problems.append(_no_camera(source, settings, is_bag))
     for plan, namespace in zip(plans, namespaces(plans), strict=True):
-        found.launch_lines.append(launch_line(plan, namespace, str(source.path) if is_bag else ""))
         if is_bag:
+            found.launch_lines.append(launch_line(plan, namespace, str(source.path)))
             found.detect_lines.append(detect_line(plan, source, namespace))
+        elif misnamed := naming_problems(plan, source):
+            found.problems += misnamed
+        else:
+            found.launch_lines.append(launch_line(plan, namespace))
     return found
 
 

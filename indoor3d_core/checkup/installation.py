@@ -8,27 +8,37 @@ from importlib.util import find_spec
 
 import numpy as np
 
-_LIBRARIES = ("torch", "numba", "scipy", "cv2", "safetensors", "transformers", "huggingface_hub")
-"""What the shipped models need, by the names that they are imported under."""
-_EXTRAS = {"diffusion": ("diffusers",), "train": ("accelerate", "trimesh"), "spconv": ("spconv", "threadpoolctl")}
+_LIBRARIES = (
+    "torch",
+    "numba",
+    "scipy",
+    "cv2",
+    "rosbags",
+    "safetensors",
+    "transformers",
+    "huggingface_hub",
+    "threadpoolctl",
+)
+"""What bags and the shipped models need, by the names that they are imported under."""
+_EXTRAS = {"diffusion": ("diffusers",), "train": ("accelerate", "trimesh"), "spconv": ("spconv",)}
 
 
 @dataclass
 class Installation:
     facts: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-    """Each keeps the models from running."""
+    """Each keeps detection from running."""
 
 
 def check_installation() -> Installation:
     found = Installation({"Python": f"{platform.python_version()}, {sys.executable}", "NumPy": np.__version__})
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
         found.problems.append(
-            f"{sys.executable} lacks {', '.join(missing)}, which the models need. "
+            f"{sys.executable} lacks {', '.join(missing)}. "
             f"In the indoor3d checkout, run: {sys.executable} -m pip install ."
         )
     # Only an import shows whether a compiled library fits this NumPy and this machine.
-    for name, label in (("torch", "torch"), ("numba", "Numba")):
+    for name, label in (("torch", "torch"), ("numba", "Numba"), ("cv2", "OpenCV")):
         try:
             found.facts[label] = "missing" if name in missing else import_module(name).__version__
         except Exception as error:
@@ -44,12 +54,12 @@ def check_installation() -> Installation:
 def _device() -> str:
     import torch
 
-    from indoor3d_core.models.hardware import choose_device
+    from indoor3d_core.models.hardware import choose_device, unused_gpu
 
     device = choose_device("auto")
     if device.type == "cuda":
         return f"cuda, {torch.cuda.get_device_name(device)}"
-    return "cpu (torch sees no GPU)" if torch.version.cuda else "cpu (this torch is built without CUDA)"
+    return f"cpu. {advice}" if (advice := unused_gpu()) else "cpu"
 
 
 def _backbone() -> str:

@@ -4,20 +4,22 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
-from indoor3d_core.checkup.examination import Examination
+if TYPE_CHECKING:  # a broken installation is reported too, and this import may be what it breaks
+    from indoor3d_core.checkup.examination import Examination
 
 _LABEL_WIDTH = 13
 
 
-def print_section(title: str, facts: Mapping[str, str], problems: Iterable[str] = ()) -> None:
+def print_section(title: str, facts: Mapping[str, str], problems: Iterable[str], notes: Iterable[str] = ()) -> None:
     print(_printable(title))
-    for label, text in (*facts.items(), *(("PROBLEM", problem) for problem in problems)):
+    for label, text in (*facts.items(), *(("note", each) for each in notes), *(("PROBLEM", each) for each in problems)):
         _print_wrapped(text, f"  {label:{_LABEL_WIDTH}}")
     print(flush=True)
 
 
-def print_examination(found: Examination) -> None:
+def print_examination(found: "Examination") -> None:
     if found.topics:
         print("Topics")
         for name, text in found.topics.items():
@@ -25,7 +27,7 @@ def print_examination(found: Examination) -> None:
             _print_wrapped(text, " " * 6)
         print()
     for camera in found.cameras:
-        print_section(f"Camera {camera.name}", camera.facts, camera.problems)
+        print_section(f"Camera {camera.name}", camera.facts, camera.problems, camera.notes)
     if found.problems:
         print_section("Input", {}, found.problems)
 

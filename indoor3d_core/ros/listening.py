@@ -6,11 +6,13 @@ import os
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
+from functools import partial
 from time import monotonic, time_ns
 from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 
 from indoor3d_core.checkup.source import (
@@ -24,6 +26,8 @@ from indoor3d_core.checkup.source import (
 from indoor3d_core.errors import InputError
 from indoor3d_core.io.bag_reader import Topic
 from indoor3d_core.io.bag_topics import ROLE_TYPES
+from indoor3d_core.ros.inputs import STATIC_TF_QOS, queue_depth
+from indoor3d_core.ros.interface import is_compressed
 from indoor3d_core.ros.messages import message_class
 from indoor3d_core.ros.subscriptions import MatchedSubscription
 
@@ -36,15 +40,18 @@ _LEAST_PATIENCE_S = 3.0
 class LiveTopics(ExitStack):
     """Takes one message from each input topic at first, since listening to all of a camera's would slow it down."""
 
-    def __init__(self, patience_s: float) -> None:
-        """`patience_s` is how long to wait for a topic's first message."""
+    def __init__(self, patience_s: float, named: Collection[str] = ()) -> None:
+        """`patience_s` is how long to wait for a topic's first message. No topic in `named` is passed over."""
         super().__init__()
         self._patience_s = max(patience_s, _LEAST_PATIENCE_S)
+        self._named = {f"/{name.lstrip('/')}" for name in named}
+        self._problems: dict[str, str] = {}
         self.topics: dict[str, Topic] = {}
         self._types: dict[str, str] = {}
         self._first: dict[str, Any] = {}
         self._offers: dict[str, str] = {}
         self._subscriptions: dict[str, MatchedSubscription] = {}
+        self._static: dict[str, Any] = {}
         self._inbox: deque[Arrival] = deque()
         context = rclpy.Context()
         try:
@@ -70,12 +77,14 @@ class LiveTopics(ExitStack):
 
     def problems(self) -> list[str]:
         streams = {*LARGE_TYPES, *ROLE_TYPES["camera_info"]}
-        silent = sorted(name for name, kind in self._types.items() if name not in self.topics and kind in streams)
+        silent = sorted(
+            name for name in self._types.keys() - {*self.topics, *self._problems} if self._types[name] in streams
+        )
         sentence = (
             f"No message came on {', '.join(silent)}, although there is a publisher. Check the driver's log, or raise "
             f"--seconds. Large best-effort messages may all be lost: if so, {LARGE_MESSAGE_ADVICE}."
         )
-        return [sentence] if silent else []
+        return [*self._problems.values(), *([sentence] if silent else [])]
 
     def first(self, topic: str) -> Any:
         return self._first[topic]
@@ -97,7 +106,7 @@ class LiveTopics(ExitStack):
         deadline = monotonic() + seconds
         while topics and monotonic() < deadline:
             yield from self._receive()
-        self._unsubscribe()
+        self._unsubscribe(self._types)
 
     def _discover(self) -> None:
         changed = monotonic()
@@ -112,41 +121,49 @@ class LiveTopics(ExitStack):
                     self.topics[name], self._first[name] = Topic(name, self._types[name], 1), message
                     publishers = self._node.get_publishers_info_by_topic(name)
                     self._offers[name] = describe_qos([publisher.qos_profile for publisher in publishers])
-                    self._subscriptions.pop(name).close()
+                    self._unsubscribe([name])
             has_camera = any(topic.type in LARGE_TYPES for topic in self.topics.values())
-            if has_camera and not self._subscriptions and monotonic() - changed > _SETTLED_S:
+            if has_camera and self._types.keys() == self.topics.keys() and monotonic() - changed > _SETTLED_S:
                 break
-        self._unsubscribe()
+        self._unsubscribe(self._types)
 
     def _published(self) -> dict[str, str]:
-        """Return the types of the input topics, but for compressed copies, which a driver makes only on demand."""
+        """Return the types of the input topics."""
         types = {
             name: publisher.topic_type
-            for name, kinds in self._node.get_topic_names_and_types()
-            if INPUT_TYPES.intersection(kinds)
+            for name, _ in self._node.get_topic_names_and_types()
             for publisher in self._node.get_publishers_info_by_topic(name)
-            if publisher.topic_type in INPUT_TYPES
         }
         return {
             name: kind
             for name, kind in types.items()
-            if not (kind.endswith("CompressedImage") and name.rpartition("/")[0] in types)
+            if kind in INPUT_TYPES and (name in self._named or not _is_derived(name, types))
         }
 
     def _subscribe(self, name: str) -> None:
-        kind = self._types[name]
-        self._subscriptions[name] = MatchedSubscription(
-            self._node,
-            message_class(kind),
-            name,
-            lambda message: self._inbox.append((name, time_ns(), message)),
-            5 if kind in LARGE_TYPES else 100,
-            latched=kind in ROLE_TYPES["camera_info"] or is_static_tf(name),
-        )
+        typename, take = self._types[name], partial(self._take, name)
+        kind = message_class(typename)
+        if is_static_tf(name):
+            self._static[name] = self._node.create_subscription(kind, name, take, STATIC_TF_QOS, raw=True)
+        else:
+            depth, latched = queue_depth(kind), typename in ROLE_TYPES["camera_info"]
+            self._subscriptions[name] = MatchedSubscription(self._node, kind, name, take, depth, latched, raw=True)
 
-    def _unsubscribe(self) -> None:
-        while self._subscriptions:
-            self._subscriptions.popitem()[1].close()
+    def _unsubscribe(self, names: Collection[str]) -> None:
+        for name in names:
+            if name in self._static:
+                self._node.destroy_subscription(self._static.pop(name))
+            elif name in self._subscriptions:
+                self._subscriptions.pop(name).close()
+
+    def _take(self, name: str, data: bytes) -> None:
+        try:
+            self._inbox.append((name, time_ns(), deserialize_message(data, message_class(self._types[name]))))
+        except (RuntimeError, UnicodeError, MemoryError):
+            self._problems[name] = (
+                f"A message on {name} is no valid {self._types[name]}. Check that its publisher uses the same "
+                "distribution of ROS 2."
+            )
 
     def _receive(self) -> Iterator[Arrival]:
         for subscription in self._subscriptions.values():
@@ -156,3 +173,11 @@ class LiveTopics(ExitStack):
             self._executor.spin_once(_POLL_S)
             while self._inbox:
                 yield self._inbox.popleft()
+
+
+def _is_derived(topic: str, topics: Collection[str]) -> bool:
+    """Whether it is a compressed copy, which a driver makes only on demand, or what a running detector draws."""
+    folder, _, leaf = topic.rpartition("/")
+    return (
+        folder in topics if is_compressed(topic) else leaf in ("overlay", "cloud") and f"{folder}/detections" in topics
+    )
