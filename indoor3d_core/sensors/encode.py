@@ -71,23 +71,25 @@ def boxes_from_message(message: Any) -> Boxes:
 
 
 def image_message(make: Make, rgb: Array, frame_id: str, stamp_ns: int | None) -> Any:
-    return _image(make, header_message(make, frame_id, stamp_ns), rgb, "rgb8")
+    return pixels_message(make, header_message(make, frame_id, stamp_ns), rgb, "rgb8")
 
 
 def frame_messages(make: Make, frame: Frame, stamp_ns: int, as_cloud: bool = False) -> list[tuple[str, Any]]:
     """Return (role, message) pairs from which an assembler rebuilds the frame, in the order to publish them."""
     header = colour_header = header_message(make, frame.frame_id, stamp_ns)
-    transforms = [_transform(make, stamp_ns, *link) for link in _gravity_links(frame)]
+    transforms = [transform_message(make, stamp_ns, *link) for link in _gravity_links(frame)]
     infos, data = [], []
     if (colour := frame.colour) is not None:
         if not np.array_equal(colour.optical_from_frame, np.eye(4)):
             child = f"{frame.frame_id}_image"
             colour_header = header_message(make, child, stamp_ns)
-            transforms.append(_transform(make, stamp_ns, frame.frame_id, child, invert(colour.optical_from_frame)))
-        infos.append(("camera_info", _camera_info(make, colour_header, colour.camera)))
-        data.append(("image", _image(make, colour_header, colour.rgb, "rgb8")))
+            transforms.append(
+                transform_message(make, stamp_ns, frame.frame_id, child, invert(colour.optical_from_frame))
+            )
+        infos.append(("camera_info", camera_info_message(make, colour_header, colour.camera)))
+        data.append(("image", pixels_message(make, colour_header, colour.rgb, "rgb8")))
     if frame.depth is not None and not as_cloud:
-        infos.append(("depth_camera_info", _camera_info(make, header, frame.depth.camera)))
+        infos.append(("depth_camera_info", camera_info_message(make, header, frame.depth.camera)))
         data.append(("depth", _depth_image(make, header, frame.depth.metres)))
     elif frame.depth is not None:
         points, rows = frame_points(frame, rigid(), np.inf)
@@ -123,7 +125,7 @@ def _vector(make: Make, kind: str, values: Array) -> Any:
     return make(f"geometry_msgs/msg/{kind}", **dict(zip("xyzw", map(float, values), strict=False)))
 
 
-def _transform(make: Make, stamp_ns: int, parent: str, child: str, parent_from_child: Array) -> Any:
+def transform_message(make: Make, stamp_ns: int, parent: str, child: str, parent_from_child: Array) -> Any:
     transform = make(
         "geometry_msgs/msg/Transform",
         translation=_vector(make, "Vector3", parent_from_child[:3, 3]),
@@ -137,7 +139,7 @@ def _bytes(values: Array) -> Array:
     return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
 
 
-def _image(make: Make, header: Any, pixels: Array, encoding: str) -> Any:
+def pixels_message(make: Make, header: Any, pixels: Array, encoding: str) -> Any:
     return make(
         "sensor_msgs/msg/Image",
         header=header,
@@ -153,11 +155,11 @@ def _image(make: Make, header: Any, pixels: Array, encoding: str) -> Any:
 def _depth_image(make: Make, header: Any, metres: Array) -> Any:
     millimetres = millimetres_from(metres)
     if np.array_equal(metres_from(millimetres), metres):
-        return _image(make, header, millimetres.astype("<u2", copy=False), "16UC1")
-    return _image(make, header, metres.astype("<f4", copy=False), "32FC1")
+        return pixels_message(make, header, millimetres.astype("<u2", copy=False), "16UC1")
+    return pixels_message(make, header, metres.astype("<f4", copy=False), "32FC1")
 
 
-def _camera_info(make: Make, header: Any, camera: Camera) -> Any:
+def camera_info_message(make: Make, header: Any, camera: Camera) -> Any:
     coefficients = np.array(camera.distortion or (0.0,) * 5)
     polynomial = "rational_polynomial" if len(coefficients) > 5 else "plumb_bob"
     return make(
