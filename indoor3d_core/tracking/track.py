@@ -2,112 +2,145 @@
 
 import numpy as np
 
-from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.transforms import Array, rotation_about_z
-from indoor3d_core.tracking.sight import SURFACE_POINTS
+from indoor3d_core.tracking.sight import LATTICE, SURFACE_POINTS
+from indoor3d_core.tracking.sightings import Sighting
 
 MOST_VIEWS = 16
 SAME_PLACE, SAME_SHARE = 0.08, 0.15
-"""A view repeats another if the eye has moved by less than this part of its distance, and as much is in view."""
+"""A view repeats another if the eye has moved by less than this part of its distance, and as much is exposed."""
+FAMILIAR_PLACE = 0.25
+"""From within this part of its distance of an earlier eye, the same things are taken to stand in the way."""
 REPEAT_SECONDS = 0.5
 """The time over which the frames of one view are averaged."""
-FADING = 0.95
+FADING = 0.96
 """What a view keeps of its weight with each new one, so that a track follows drifting odometry."""
 NEAR = 3.0
 """Metres at which a view has half the weight of one from close by."""
-DOUBT = 0.1
+DOUBT = 0.03
 """The weight of an imagined view that found nothing. It keeps one poor glimpse from scoring like many good ones."""
-P = dict(whole=2, clear=1, bscore=2, agree=2, sscore=0.0)
+MISS = 0.1
+"""A view's say in the scores is its own score plus this: models miss real things more often than they invent them."""
+SHARPNESS = 4
+"""A view's say in the box is its score to this power."""
 
 _QUARTER_TURNS = rotation_about_z(np.arange(4) * np.pi / 2).round()
 
 
 def _view_type(classes: int) -> np.dtype:
-    """`box` is centre, size and flattened rotation. `found` is 0 for a view that missed the object."""
-    scalars = [(name, float) for name in ("in_view", "weight", "found", "frames")]
-    arrays = [("eye", float, 3), ("box", float, 15), ("scores", float, classes)]
-    return np.dtype([*scalars, *arrays, ("surface", float, (SURFACE_POINTS, 3))])
+    return np.dtype(
+        [
+            ("eye", float, 3),
+            ("shares", float, 2),  # of the box: in view, and unhidden
+            ("frames", int),
+            ("weight", float),
+            ("found", float),  # the best score, or 0 for a miss
+            ("scores", float, classes),
+            ("box", float, 15),  # centre, size and rotation
+            ("faces", float, 6),  # how exposed each was: -x, -y, -z, x, y, z
+            ("surface", float, (SURFACE_POINTS, 3)),
+        ]
+    )
 
 
 class Track:
     """The box and the class scores are weighted means over a bounded number of views from different places."""
 
-    def __init__(self, classes: int, now: float) -> None:
+    def __init__(self, classes: int) -> None:
         self.id = ""
-        self.views = np.zeros(0, _view_type(classes))
         self.center, self.size, self.rotation = np.zeros(3), np.zeros(3), np.eye(3)
-        self.scores = np.zeros(classes)
-        self.score, self.kind = 0.0, 0
-        """Of the best class, and its index."""
-        self.found_at = now
-        self.absent_frames, self.absent_seconds = 0, 0.0
+        self.kind, self.score = 0, 0.0
+        """The index of the best class, and its score."""
+        self.found_at = 0.0
+        """On the tracker's clock."""
+        self.absences, self.absent_since = 0, 0.0
+        """How many frames in a row have shown it to be gone, and when the first did."""
+        self._views = np.zeros(0, _view_type(classes))
 
-    def add(
-        self,
-        eye: Array,
-        shares: tuple[float, float],
-        seconds: float,
-        sighting: tuple[Boxes, Array, Array] | None = None,
-    ) -> None:
-        """Take in one frame, `seconds` after the last. `sighting` is a box, its scores and its surface, or a miss."""
-        view = np.zeros(1, self.views.dtype)[0]
-        view["eye"], view["in_view"], view["frames"], view["surface"] = eye, shares[0], 1, np.nan
-        center = self.center
-        if sighting:
-            box, view["scores"], view["surface"] = sighting
-            view["box"], view["found"], center = self._aligned(box), box.scores[0], box.center[0]
-        distance = float(np.linalg.norm(center - eye))
-        in_view, clear = max(shares[0], 0.1), max(shares[1], 0.05)
-        view["weight"] = in_view ** P["whole"] * (clear / in_view) ** P["clear"] / (1 + (distance / NEAR) ** 2)
-        apart = np.maximum(
-            np.linalg.norm(self.views["eye"] - eye, axis=1) / (SAME_PLACE * max(distance, 1.0)),
-            np.abs(self.views["in_view"] - shares[0]) / SAME_SHARE,
-        )
-        if len(apart) and apart.min() < 1:
-            self._repeat(self.views[apart.argmin()], view, seconds)
-        else:
-            self.views["weight"] *= FADING
-            self.keep(np.argsort(-self.views["weight"], kind="stable")[: MOST_VIEWS - 1])
-            self.views = np.concatenate([self.views, np.array([view], self.views.dtype)])
-        self._fuse()
-
-    def keep(self, views: Array) -> None:
-        self.views = self.views[views]
-
-    def _aligned(self, box: Boxes) -> Array:
-        """Describe the box by the one of its four headings that is nearest to the track's."""
+    def add(self, sighting: Sighting, eye: Array, seconds: float) -> None:
+        """Take in a frame that found the object, `seconds` after the previous frame."""
+        box = sighting.box
+        view = self._new_view(eye, box.center[0], sighting.exposure)
+        # A box has four headings. The one nearest to the track's makes its sides comparable.
         headings = box.rotation[0] @ _QUARTER_TURNS
-        turns = int((headings * self.rotation).sum((1, 2)).argmax()) if len(self.views) else 0
-        return np.concatenate(
-            [box.center[0], box.size[0, [1, 0, 2] if turns % 2 else [0, 1, 2]], headings[turns].ravel()]
+        turns = int((headings * self.rotation).sum((1, 2)).argmax()) if len(self._views) else 0
+        size, places = box.size[0] @ np.abs(_QUARTER_TURNS[turns]), LATTICE @ _QUARTER_TURNS[turns]
+        layers = np.hstack([places == LATTICE.min(), places == LATTICE.max()])
+        view["box"] = np.concatenate([box.center[0], size, headings[turns].ravel()])
+        view["faces"] = sighting.exposure.mean(0) @ layers / layers.sum(0)
+        view["found"], view["scores"], view["surface"] = box.scores[0], sighting.scores, sighting.surface
+        self._take(view, seconds)
+
+    def miss(self, exposure: Array, eye: Array, seconds: float) -> None:
+        """Take in a frame that should have found the object."""
+        self._take(self._new_view(eye, self.center, exposure), seconds)
+
+    def restart(self) -> None:
+        """Forget the views, since the object has moved."""
+        self._views = self._views[:0]
+
+    def surface(self) -> tuple[Array, Array]:
+        """Return the (N, 3) points that were measured on the object, and their weights, which sum to 1."""
+        views = self._views[np.isfinite(self._views["surface"][:, 0, 0])]
+        weights = np.repeat(views["weight"] * views["found"], SURFACE_POINTS)
+        return views["surface"].reshape(-1, 3), weights / max(weights.sum(), 1e-300)
+
+    def was_found_from(self, eye: Array) -> bool:
+        moved = np.linalg.norm(self._views["eye"][self._views["found"] > 0] - eye, axis=1)
+        return bool((moved < FAMILIAR_PLACE * np.linalg.norm(self.center - eye)).any())
+
+    def _new_view(self, eye: Array, center: Array, exposure: Array) -> np.void:
+        view, shares = np.zeros(1, self._views.dtype)[0], exposure.mean(1)
+        view["eye"], view["shares"], view["frames"], view["surface"] = eye, shares, 1, np.nan
+        view["weight"] = max(shares[1], 0.05) / (1 + ((center - eye) ** 2).sum() / NEAR**2)
+        return view
+
+    def _take(self, view: np.void, seconds: float) -> None:
+        views, distance = self._views, max(float(np.linalg.norm(self.center - view["eye"])), 1.0)
+        apart = np.maximum(
+            np.linalg.norm(views["eye"] - view["eye"], axis=1) / (SAME_PLACE * distance),
+            np.abs(views["shares"] - view["shares"]).max(1) / SAME_SHARE,
         )
+        if len(views) and apart.min() < 1:
+            _repeat(views[apart.argmin()], view, seconds)
+        else:
+            views["weight"] *= FADING
+            best = np.argsort(-views["weight"], kind="stable")[: MOST_VIEWS - 1]
+            self._views = np.concatenate([views[best], np.array([view], views.dtype)])
+        self._fuse_scores()
+        self._fuse_box()
 
-    @staticmethod
-    def _repeat(old: np.void, new: np.void, seconds: float) -> None:
-        """Average a frame into the view that it repeats. That takes out noise, but adds no weight."""
-        old["frames"] += 1
-        share = max(1 / old["frames"], min(0.5, 1 - np.exp(-seconds / REPEAT_SECONDS)))
-        for name in ("weight", "found", "scores"):
-            old[name] += share * (new[name] - old[name])
-        if new["found"]:
-            old["box"] += share * new["found"] / old["found"] * (new["box"] - old["box"])
-            old["surface"] = new["surface"]
+    def _fuse_scores(self) -> None:
+        weights = self._views["weight"] * (MISS + self._views["found"])
+        scores = weights @ self._views["scores"] / (weights.sum() + DOUBT)
+        self.kind, self.score = int(scores.argmax()), float(scores.max())
 
-    def _fuse(self) -> None:
-        views = self.views
-        weights = views["weight"] * views["found"] ** P["sscore"]
-        self.scores = weights @ views["scores"] / (weights.sum() + DOUBT)
-        self.kind = int(self.scores.argmax())
-        self.score = float(self.scores[self.kind])
-        weights = views["weight"] * views["found"] ** P["bscore"]
-        if not weights.any():
+    def _fuse_box(self) -> None:
+        boxes, weights = self._views["box"], self._views["weight"] * self._views["found"] ** SHARPNESS
+        if weights.sum() < 1e-100:
             return
-        boxes = views["box"]
-        box = weights @ boxes / weights.sum()
+        mean = weights @ boxes / weights.sum()
         # Once more, with less trust in the views that disagree with the rest.
-        error = (np.abs(boxes[:, :6] - box[:6]).sum(1) / box[3:6].mean()) + np.abs(boxes[:, 6:] - box[6:]).sum(1) / 3
-        weights = weights / (0.2 + error) ** P["agree"]
-        box = weights @ boxes / weights.sum()
-        left, _, right = np.linalg.svd(box[6:].reshape(3, 3))
+        errors = np.abs(boxes - mean)
+        weights = weights / (0.2 + errors[:, :6].sum(1) / mean[3:6].mean() + errors[:, 6:].sum(1) / 3) ** 2
+        mean = weights @ boxes / weights.sum()
+        left, _, right = np.linalg.svd(mean[6:].reshape(3, 3))
         left[:, 2] *= np.sign(np.linalg.det(left @ right))
-        self.center, self.size, self.rotation = box[:3], box[3:6], left @ right
+        self.rotation = left @ right
+        # Each face is placed by the views that saw it, so two halves of a long table make a whole one.
+        centers, halves = (boxes[:, :3] - mean[:3]) @ self.rotation, boxes[:, 3:6] / 2
+        says = weights[:, None] * (0.1 + self._views["faces"]) ** 2
+        low, high = ((says * np.hstack([centers - halves, centers + halves])).sum(0) / says.sum(0)).reshape(2, 3)
+        self.center, self.size = mean[:3] + self.rotation @ (low + high) / 2, np.maximum(high - low, mean[3:6] / 2)
+
+
+def _repeat(old: np.void, new: np.void, seconds: float) -> None:
+    """Average a frame into the view that it repeats. That takes out noise, but adds no weight."""
+    old["frames"] += 1
+    share = max(1 / old["frames"], min(0.5, 1 - np.exp(-seconds / REPEAT_SECONDS)))
+    for name in ("weight", "found", "scores"):
+        old[name] += share * (new[name] - old[name])
+    if new["found"]:
+        for name in ("box", "faces"):
+            old[name] += share * new["found"] / old["found"] * (new[name] - old[name])
+        old["surface"] = new["surface"]
