@@ -10,6 +10,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.points import frame_points, one_per_direction, point_colours
 from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.settings import WITHOUT_COLOUR
 from indoor3d_core.vision.feature_map import FeatureMap
 from tr3d_ros.config import Tr3dConfig
 from tr3d_ros.sparse.grid import Maps
@@ -18,6 +19,10 @@ from tr3d_ros.sparse.keys import REACH, unpack
 FEATURE_CHANNELS = {"colour": 3, "geometry": 6}
 FLOOR_SHARE, FLOOR_THICKNESS = 0.01, 0.08
 """The floor is the lowest slab of this many metres that holds this share of the voxels."""
+STRAY_SHARE = 0.01
+"""Up to this share of the points may be left out for lying too far from the rest."""
+TALL_ROOM, STRAY_GAP = 6.0, 2.0
+"""Metres. In a cloud taller than the first, points this far above or below all others are strays."""
 FURNITURE_HEIGHT = 0.8
 USUAL_SENSOR_HEIGHT = 1.3
 """Metres above the floor. They centre the height features; the second also stands in for a scan's sensor."""
@@ -46,6 +51,7 @@ def make_scene(
 ) -> Scene | None:
     """Voxelise a frame, or return None if it has no valid point. The transform may scale and mirror."""
     points, rows = frame_points(frame, scene_from_frame, max_range)
+    points, rows = _without_strays(points, rows, REACH * config.voxel_size)
     if config.ray_spacing and frame.has_sensor:
         kept = one_per_direction(points, scene_from_frame[:3, 3].copy(), config.ray_spacing)
         points, rows = points.take(kept, axis=0), rows[kept]
@@ -54,11 +60,6 @@ def make_scene(
     if config.max_points and len(points) > config.max_points:
         kept = np.arange(config.max_points) * len(points) // config.max_points
         points, rows = points.take(kept, axis=0), rows[kept]
-    if (extent := max(points.max(), -points.min())) >= REACH * config.voxel_size:
-        raise InputError(
-            f"The points reach {extent:.0f} m, but this model's voxels span {REACH * config.voxel_size:.0f} m. "
-            "Check that the unit is the metre, and crop the cloud or set max_range."
-        )
     keys, first, centroids = maps.voxelise(torch.from_numpy(points).to(device), config.voxel_size)
     if config.point_features == "geometry":
         features = _geometry(keys, centroids, config.voxel_size, scene_from_frame[2, 3] if frame.has_sensor else None)
@@ -66,11 +67,32 @@ def make_scene(
         chosen = first.cpu().numpy()
         rgb = point_colours(frame, scene_from_frame, points.take(chosen, axis=0), rows[chosen])
         if rgb is None:
-            raise InputError("This model needs coloured points, but the input has no colour. tr3d-lite needs none.")
+            raise InputError(f"This model needs coloured points, but the input has none. Add colour, {WITHOUT_COLOUR}")
         features = torch.from_numpy(rgb).to(device) / 255
     if image is None or frame.colour is None:
         return Scene(keys, features, centroids)
     return Scene(keys, features, centroids, image, frame.colour.optical_from_frame @ np.linalg.inv(scene_from_frame))
+
+
+def _without_strays(points: Array, rows: Array, reach: float) -> tuple[Array, Array]:
+    """Drop the few points that lie beyond what voxel keys can hold, or far above or below the rest.
+
+    Heights are features, and one far outside a room's gives boxes of its own. Many points out of reach are refused.
+    """
+    if not len(points):
+        return points, rows
+    z, extent = points[:, 2], max(points.max(), -points.min())
+    if extent < reach and np.ptp(z) < TALL_ROOM:
+        return points, rows
+    inside = (np.abs(points) < reach).all(axis=1)
+    if (strays := len(points) - inside.sum()) > max(1, STRAY_SHARE * len(points)):
+        raise InputError(
+            f"The points reach {extent:.0f} m, and {strays} of {len(points)} lie beyond the {reach:.0f} m that this "
+            "model's voxels span. Check that the unit is the metre, and crop the cloud or set max_range."
+        )
+    low, high = np.quantile(z, (STRAY_SHARE / 2, 1 - STRAY_SHARE / 2))
+    inside &= (z > low - STRAY_GAP) & (z < high + STRAY_GAP)
+    return points[inside], rows[inside]
 
 
 def floor_height(z: Tensor) -> Tensor:

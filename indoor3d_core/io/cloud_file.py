@@ -1,7 +1,10 @@
 """PCD, PLY and raw `.bin` point clouds."""
 
+import re
+import struct
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +12,14 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.gravity import estimate_levelling
 from indoor3d_core.geometry.transforms import Array, rigid
+from indoor3d_core.limits import LimitError, check_bytes, check_points
 from indoor3d_core.sensors.clouds import cloud_from_columns
 
 SUFFIXES = (".pcd", ".ply", ".bin")
 _BIN_FIELDS = ("x", "y", "z", "r", "g", "b")
+_LONGEST_HEADER = 2**16
+_MOST_COLUMNS = 2**12
+"""Of a PCD. PCL's longest descriptor has 1,980."""
 
 
 def read_cloud_file(path: str | Path, gravity: str = "auto") -> Frame:
@@ -23,8 +30,9 @@ def read_cloud_file(path: str | Path, gravity: str = "auto") -> Frame:
     try:
         if not path.stat().st_size:
             raise ValueError("it is empty")
+        check_bytes(str(path), path.stat().st_size)
         table = read(path)
-    except ImportError:
+    except (ImportError, LimitError):
         raise
     except Exception as error:  # the libraries let through whatever NumPy, struct or pydantic raise on damage
         cause = " ".join(str(error).split())[:200].rstrip(".")
@@ -39,10 +47,31 @@ def read_cloud_file(path: str | Path, gravity: str = "auto") -> Frame:
     return frame
 
 
-def _read_pcd(path: Path) -> Array:
-    from pypcd4 import PointCloud
+def _header(path: Path, last_line: bytes) -> tuple[str, bytes]:
+    """Return a file's text up to the line that matches a pattern, and the first bytes after it."""
+    with path.open("rb") as file:
+        start = file.read(_LONGEST_HEADER)
+    if not (end := re.search(rb"(?m)^\s?" + last_line, start)):
+        raise ValueError("it does not begin with a whole header")
+    return start[: end.end()].decode(errors="replace"), start[end.end() :]
 
+
+def _check_pcd(path: Path, header: Any, rest: bytes) -> None:
+    check_points(str(path), header.points)
+    if sum(header.count) > _MOST_COLUMNS:
+        raise LimitError(f"{path} has {sum(header.count):,} numbers a point, but the limit is {_MOST_COLUMNS:,}.")
+    sizes = [header.points * header.build_dtype().itemsize]
+    if header.points and "compressed" in header.data.value:
+        sizes += struct.unpack_from("<II", rest)
+    check_bytes(f"Unpacked, {path}", max(sizes))
+
+
+def _read_pcd(path: Path) -> Array:
+    from pypcd4 import MetaData, PointCloud
+
+    header, rest = _header(path, rb"DATA[^\n]*\n?")
     try:
+        _check_pcd(path, MetaData.parse_header([line.strip() for line in header.splitlines()]), rest)
         cloud = PointCloud.from_path(path)
     except ValueError as error:
         if hasattr(error, "errors"):  # pydantic's, which lists the header's fields at length
@@ -58,6 +87,11 @@ def _read_pcd(path: Path) -> Array:
 def _read_ply(path: Path) -> Array:
     from plyfile import PlyData
 
+    for name, count in re.findall(r"element\s+(\S+)\s+(\d+)", _header(path, rb"end_header")[0]):
+        if name == "vertex":
+            check_points(str(path), int(count))
+        if int(count) > path.stat().st_size:
+            raise ValueError(f"its header declares {count} of '{name}', which is more than it has bytes")
     ply = PlyData.read(str(path))
     if "vertex" not in ply:
         raise ValueError("it has no vertex element")
@@ -68,6 +102,7 @@ def _read_bin(path: Path) -> Array:
     layout = "rows of six float32: x, y, z, r, g, b"
     if (size := path.stat().st_size) % 24:
         raise ValueError(f"its {size} bytes are not {layout}")
+    check_points(str(path), size // 24)
     rows = np.fromfile(path, "<f4").reshape(-1, 6)
     # Rows of another length, such as KITTI's four, put coordinates where the colours are expected.
     if (rows[:, 3:] < 0).any() or (rows[:, 3:] > 255).any():

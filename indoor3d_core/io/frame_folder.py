@@ -16,8 +16,10 @@ from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.frame import ColourImage, DepthImage, Frame
 from indoor3d_core.geometry.transforms import Array, invert, levelling, rigid, rotation_about_z
 from indoor3d_core.io.output import staged
+from indoor3d_core.limits import MOST_TEXT_BYTES, read_within
 from indoor3d_core.sensors.calibration import same_shape
 from indoor3d_core.sensors.images import metres_from, millimetres_from, rgb_from_file, uint16_from_file
+from indoor3d_core.sensors.picture_size import PNG_HEADER, picture_size
 
 VERSION = 1
 FRAME_ID = "camera_color_optical_frame"
@@ -52,7 +54,7 @@ def read_frame_folder(path: str | Path, colour: bool = True, depth: bool = True)
     """
     path = Path(path)
     try:
-        return _read(path, json.loads((path / DESCRIPTION).read_bytes()), colour, depth)
+        return _read(path, json.loads(read_within(path / DESCRIPTION, MOST_TEXT_BYTES)), colour, depth)
     except OSError as error:
         raise InputError(
             f"Cannot read {error.filename}: {error.strerror}. A frame folder has {DESCRIPTION}, and {DEPTH} or "
@@ -62,7 +64,7 @@ def read_frame_folder(path: str | Path, colour: bool = True, depth: bool = True)
         raise InputError(f"{path}: {error}") from error
     except KeyError as error:
         raise InputError(f"{path / DESCRIPTION} lacks the key {error}. See docs/formats.md.") from error
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path / DESCRIPTION} is malformed: {error}. See docs/formats.md.") from error
 
 
@@ -94,10 +96,10 @@ def _read(path: Path, description: dict[str, Any], with_colour: bool, with_depth
     depth = colour = None
     has_depth, has_colour = (path / DEPTH).exists(), (path / COLOUR).exists()
     if (with_depth and has_depth) or not has_colour:
-        metres = metres_from(uint16_from_file((path / DEPTH).read_bytes(), DEPTH))
+        metres = metres_from(uint16_from_file(read_within(path / DEPTH), DEPTH))
         depth = DepthImage(metres, _read_camera(description, metres.shape))
     if depth is None or (with_colour and has_colour):
-        rgb = rgb_from_file((path / COLOUR).read_bytes(), COLOUR)
+        rgb = rgb_from_file(read_within(path / COLOUR), COLOUR)
         shape = depth.metres.shape if depth else _png_shape(path / DEPTH) if has_depth else rgb.shape
         colour = _read_colour(description, rgb, shape)
     poses = {} if description.get("pose") is None else {"odom": _read_transform(description, "pose")}
@@ -124,10 +126,10 @@ def _read(path: Path, description: dict[str, Any], with_colour: bool, with_depth
 def _png_shape(path: Path) -> tuple[int, int]:
     """Return the rows and columns of a PNG, from its header alone."""
     with path.open("rb") as file:
-        header = file.read(24)
-    if len(header) < 24 or header[12:16] != b"IHDR":
+        size = picture_size(file.read(PNG_HEADER))
+    if size is None or not all(size):
         raise InputError(f"{path.name} is no PNG, but its size is the one that K describes. Copy it again.")
-    return int.from_bytes(header[20:24], "big"), int.from_bytes(header[16:20], "big")
+    return size[1], size[0]
 
 
 def _seen_from(colour: ColourImage, frame: Frame) -> Frame:

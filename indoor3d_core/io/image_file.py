@@ -9,6 +9,7 @@ import numpy as np
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import ColourImage, Frame
 from indoor3d_core.io.frame_folder import FRAME_ID
+from indoor3d_core.limits import MOST_TEXT_BYTES, read_within
 from indoor3d_core.sensors.calibration import camera_from_info
 from indoor3d_core.sensors.images import rgb_from_file
 
@@ -21,7 +22,7 @@ def read_image_file(path: Path, calibration: Path | None, notify: Callable[[str]
     if calibration is None:
         raise InputError(f"{path} is a picture, and sizes in it depend on its lens. Give --calibration: {_EXPECTED}.")
     try:
-        rgb, info = rgb_from_file(path.read_bytes(), str(path)), _read_calibration(calibration)
+        rgb, info = rgb_from_file(read_within(path), str(path)), _read_calibration(calibration)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
     camera = camera_from_info(info, rgb.shape[1], rgb.shape[0], rectified=False, notify=notify)
@@ -32,8 +33,9 @@ def _read_calibration(path: Path) -> SimpleNamespace:
     """Return the file as the CameraInfo that a driver would publish for it."""
     import yaml
 
+    text = read_within(Path(path), MOST_TEXT_BYTES)
     try:
-        content = yaml.safe_load(Path(path).read_bytes()) or {}
+        content = yaml.safe_load(text) or {}
         return SimpleNamespace(
             width=int(content["image_width"]),
             height=int(content["image_height"]),

@@ -8,6 +8,7 @@ import numpy as np
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Cloud
 from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.limits import check_points
 
 _FIELD_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
 _AXES = ("x", "y", "z")
@@ -29,6 +30,7 @@ def decode_cloud(message: Any, colour: bool = True) -> Cloud:
     height, width, step = message.height, message.width, message.point_step
     if not height or not width:
         return Cloud(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.uint8) if colour else None)
+    check_points("The cloud", width * height)
     # Some drivers leave row_step at 0, or count it in points.
     row_step = max(message.row_step, width * step)
     if len(message.data) < (needed := row_step * (height - 1) + width * step):
@@ -41,7 +43,8 @@ def decode_cloud(message: Any, colour: bool = True) -> Cloud:
     columns = {}
     for field in message.fields:
         if field.name in used:
-            kind = _FIELD_TYPES.get(field.datatype)
+            as_octets = field.name in ("rgb", "rgba") and (field.datatype, field.count) == (2, 4)
+            kind = "u4" if as_octets else _FIELD_TYPES.get(field.datatype)
             if kind is None or field.offset + np.dtype(kind).itemsize > step:
                 raise InputError(
                     f"The cloud's field '{field.name}' has type {field.datatype} at offset {field.offset}, but needs "
@@ -53,9 +56,10 @@ def decode_cloud(message: Any, colour: bool = True) -> Cloud:
 
 
 def cloud_from_columns(columns: Mapping[str, Array]) -> Cloud:
-    """Build a cloud from equally shaped fields. Coordinates stay float64 if they are, for distant origins."""
+    """Build a cloud from equally shaped fields. Coordinates that float32 would round stay float64."""
     _require_axes(columns)
-    xyz = _interleave([columns[axis] for axis in _AXES], np.float64 if columns["x"].itemsize == 8 else np.float32)
+    axes = [columns[axis] for axis in _AXES]
+    xyz = _interleave(axes, np.result_type(np.float32, *(axis.dtype for axis in axes)))
     channels = [columns[name] for name in _colour_fields(columns)]
     if len(channels) == 1:
         return Cloud(xyz, _unpack(channels[0]))

@@ -1,6 +1,7 @@
 """`Image` and `CompressedImage` messages, from rclpy or rosbags, as arrays."""
 
 import struct
+from contextlib import suppress
 from typing import Any
 
 import cv2
@@ -8,6 +9,8 @@ import numpy as np
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.limits import MOST_COLOUR_PIXELS, MOST_DEPTH_PIXELS, check_image
+from indoor3d_core.sensors.picture_size import picture_size
 
 DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
 """By REP 118, integers are millimetres and floats are metres."""
@@ -29,7 +32,9 @@ _COLOUR_LAYOUTS: dict[str, tuple[int, int | None]] = {
 }
 _DEPTH_HEADER = struct.Struct("<iff")
 """What compressedDepth data opens with: a format number, and A and B of `metres = A / (value - B)`."""
-_MOST_PIXELS = 2**26
+_RVL_BYTES_PER_PIXEL = 4
+"""At worst: six nibbles for a difference, and two for the lengths of its runs."""
+_RVL_SIZE = struct.Struct("<II")
 
 
 def encoding_of(message: Any) -> str:
@@ -58,6 +63,7 @@ def decode_depth(message: Any) -> Array:
             f"The depth image's encoding is '{message.encoding}', but 16UC1 or mono16 (millimetres) or 32FC1 "
             "(metres) is needed. Use the camera's depth topic, not a picture of it."
         )
+    check_image("The depth image", message.width, message.height, MOST_DEPTH_PIXELS)
     return metres_from(_pixels(message, DEPTH_TYPES[message.encoding], 1)[..., 0])
 
 
@@ -70,9 +76,12 @@ def decode_colour(message: Any) -> Array:
             f"The colour image's encoding is '{message.encoding}', but one of {', '.join(_COLOUR_LAYOUTS)} is "
             "needed. Use the camera's colour topic, or convert it with image_proc."
         )
+    check_image("The colour image", message.width, message.height, MOST_COLOUR_PIXELS)
     channels, conversion = _COLOUR_LAYOUTS[message.encoding]
     if channels == 2 and message.width % 2:
         raise InputError(f"The {message.encoding} image is {message.width} pixels wide, but YUV needs an even width.")
+    if message.encoding.startswith("bayer") and min(message.width, message.height) < 2:
+        raise InputError(f"The {message.encoding} image is {message.width}x{message.height}, but Bayer needs 2x2.")
     if message.encoding.endswith("16"):
         pixels = (_pixels(message, "u2", channels) >> 8).astype(np.uint8)
     else:
@@ -82,12 +91,13 @@ def decode_colour(message: Any) -> Array:
 
 def rgb_from_file(data: Any, what: str) -> Array:
     """Decode the bytes of a JPEG or PNG. EXIF rotation is ignored, as a calibration describes the stored pixels."""
-    return cv2.cvtColor(_decode_file(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, what), cv2.COLOR_BGR2RGB)
+    bgr = _decode_file(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, what, MOST_COLOUR_PIXELS)
+    return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
 
 
 def uint16_from_file(data: Any, what: str) -> Array:
     """Decode the bytes of a 16-bit grey PNG."""
-    values = _decode_file(data, cv2.IMREAD_UNCHANGED, what)
+    values = _decode_file(data, cv2.IMREAD_UNCHANGED, what, MOST_DEPTH_PIXELS)
     if values.dtype != np.uint16 or values.ndim != 2:
         raise InputError(
             f"{what} holds {np.atleast_3d(values).shape[2]} channel(s) of {values.dtype}, but depth needs one "
@@ -96,11 +106,12 @@ def uint16_from_file(data: Any, what: str) -> Array:
     return values
 
 
-def _decode_file(data: Any, flags: int, what: str) -> Array:
-    try:
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error:
-        pixels = None
+def _decode_file(data: Any, flags: int, what: str, most_pixels: int) -> Array:
+    pixels = None
+    if size := picture_size(data):
+        check_image(what, *size, most_pixels)
+        with suppress(cv2.error):
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None:
         raise InputError(f"{what} ({len(data)} bytes) is not a whole JPEG or PNG picture. Check where it came from.")
     return pixels
@@ -128,7 +139,7 @@ def _decompress_colour(message: Any) -> Array:
     encoding = encoding_of(message)
     if encoding.startswith("bayer") and "bgr" not in message.format.partition(";")[2]:
         _, conversion = _COLOUR_LAYOUTS.get(encoding, (1, None))
-        return rgb if conversion is None else cv2.cvtColor(rgb[..., 0], conversion)
+        return rgb if conversion is None or min(rgb.shape[:2]) < 2 else cv2.cvtColor(rgb[..., 0], conversion)
     return rgb
 
 
@@ -138,23 +149,27 @@ def _decompress_depth(message: Any) -> Array:
         return metres_from(uint16_from_file(message.data, what))
     payload = np.frombuffer(message.data, np.uint8)[_DEPTH_HEADER.size :]
     try:
-        values = _decode_rvl(payload) if message.format.endswith("rvl") else uint16_from_file(payload, what)
+        values = _decode_rvl(payload, what) if message.format.endswith("rvl") else uint16_from_file(payload, what)
     except (IndexError, struct.error) as error:
         raise InputError(f"{what} ({len(message.data)} bytes) is cut or damaged. Check its publisher.") from error
     if encoding_of(message) != "32FC1":
         return metres_from(values)
     _, a, b = _DEPTH_HEADER.unpack_from(message.data)
+    if not (0 < a < np.inf and np.isfinite(b)):
+        raise InputError(f"{what} is quantised with A={a:g} and B={b:g}, which give no depth. Check its publisher.")
     shifted = values.astype(np.float32) - np.float32(b)
     return np.divide(np.float32(a), shifted, out=np.zeros_like(shifted), where=(values > 0) & (shifted != 0))
 
 
-def _decode_rvl(payload: Array) -> Array:
+def _decode_rvl(payload: Array, what: str) -> Array:
     """Decode Wilson's RVL (2017): runs of zeros and of zigzag differences, as numbers of three bits per nibble."""
-    width, height = struct.unpack_from("<II", payload.data)
-    if not 0 < width * height <= _MOST_PIXELS:
-        raise IndexError("implausible size")
+    width, height = _RVL_SIZE.unpack_from(payload.data)
+    check_image(what, width, height, MOST_DEPTH_PIXELS)
+    if not width * height:
+        raise IndexError("no pixels")
+    payload = payload[_RVL_SIZE.size :][: _RVL_BYTES_PER_PIXEL * width * height]
     # Nibbles fill little-endian 32-bit words from the top. A number ends at the first nibble below 8.
-    octets = payload[8 : len(payload) // 4 * 4].reshape(-1, 4)[:, ::-1].ravel()
+    octets = payload[: len(payload) // 4 * 4].reshape(-1, 4)[:, ::-1].ravel()
     nibbles = np.stack([octets >> 4, octets & 15], axis=1).ravel().astype(np.int64)
     edges = np.r_[0, np.flatnonzero(nibbles < 8) + 1]
     places = np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))
@@ -164,8 +179,8 @@ def _decode_rvl(payload: Array) -> Array:
     while pixel < len(filled):
         zeros, count = int(numbers[position]), int(numbers[position + 1])
         pixel, position = pixel + zeros + count, position + 2 + count
-        if pixel > len(filled) or position > len(numbers):
-            raise IndexError("a run passes the end")
+        if not zeros + count or pixel > len(filled) or position > len(numbers):
+            raise IndexError("a run is empty or passes the end")
         filled[pixel - count : pixel] = is_difference[position - count : position] = True
     zigzag = numbers[is_difference]
     values = np.zeros(width * height, np.uint16)
