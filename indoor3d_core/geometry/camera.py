@@ -12,6 +12,11 @@ from numpy.typing import ArrayLike
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.transforms import Array
 
+_SOLVER = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-3)
+"""When undistortion stops, in rounds or pixels. OpenCV's own five rounds leave a wide lens's edge pixels off."""
+_MOST_MISS = 0.1
+"""Pixels by which a ray may miss the pixel that it was solved for."""
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -68,30 +73,56 @@ class Camera:
             return plane * (self.fx, self.fy) + (self.cx, self.cy)
         # Far outside the view a distortion polynomial folds back into the picture.
         plane[np.linalg.norm(plane, axis=1) > 1.2 * _widest_ray(self)] = np.nan
-        rays = np.c_[plane, np.ones(len(plane))][:, None]
-        lens = cv2.fisheye if self.fisheye else cv2
-        pixels, _ = lens.projectPoints(rays, np.zeros(3), np.zeros(3), self.matrix, np.array(self.distortion))
-        return pixels[:, 0]
+        return _distorted(self, plane)
 
     def rays(self) -> Array:
         """Return each pixel's point at depth 1, as a shared (height, width, 3) float32 array."""
         return _rays(self)
 
+    def exact_rays(self) -> Array:
+        """Like `rays`, but NaN where no ray lands on the pixel, as in the corners of a wide lens."""
+        return _exact_rays(self) if self.distortion else _rays(self)
+
+
+def _distorted(camera: Camera, plane: Array) -> Array:
+    """Return the pixels of (N, 2) points at depth 1."""
+    rays, lens = np.c_[plane, np.ones(len(plane))][:, None], cv2.fisheye if camera.fisheye else cv2
+    return lens.projectPoints(rays, np.zeros(3), np.zeros(3), camera.matrix, np.array(camera.distortion))[0][:, 0]
+
+
+def _undistorted(camera: Camera, pixels: Array) -> Array:
+    """Return the points at depth 1 of (N, 2) pixels, or NaN."""
+    arguments = (pixels[:, None], camera.matrix, np.array(camera.distortion))
+    if camera.fisheye:
+        plane = cv2.fisheye.undistortPoints(*arguments)
+    else:
+        solve = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 merged the two
+        plane = solve(*arguments, R=None, P=None, criteria=_SOLVER)
+    plane = plane.reshape(-1, 2)
+    plane[~(np.linalg.norm(_distorted(camera, plane) - pixels, axis=1) < _MOST_MISS)] = np.nan
+    return plane
+
+
+@lru_cache(maxsize=8)
+def _exact_rays(camera: Camera) -> Array:
+    rays, columns = np.ones((camera.height, camera.width, 3), np.float32), np.arange(camera.width, dtype=float)
+    for row in range(camera.height):  # OpenCV also returns 300 bytes of derivatives a point
+        rays[row, :, :2] = _undistorted(camera, np.c_[columns, np.full(camera.width, row)])
+    return rays
+
 
 @lru_cache(maxsize=8)
 def _rays(camera: Camera) -> Array:
     rays = np.ones((camera.height, camera.width, 3), np.float32)
+    rays[..., 0] = (np.arange(camera.width) - camera.cx) / camera.fx
+    rays[..., 1] = (np.arange(camera.height)[:, None] - camera.cy) / camera.fy
     if camera.distortion:
-        pixels = np.indices((camera.height, camera.width), float)[::-1].reshape(2, -1).T[:, None]
-        lens = cv2.fisheye if camera.fisheye else cv2
-        plane = lens.undistortPoints(np.ascontiguousarray(pixels), camera.matrix, np.array(camera.distortion))
-        rays[..., :2] = plane.reshape(camera.height, camera.width, 2)
-    else:
-        rays[..., 0] = (np.arange(camera.width) - camera.cx) / camera.fx
-        rays[..., 1] = (np.arange(camera.height)[:, None] - camera.cy) / camera.fy
+        np.copyto(rays, exact := _exact_rays(camera), where=np.isfinite(exact))
     return rays
 
 
 @lru_cache(maxsize=8)
 def _widest_ray(camera: Camera) -> float:
-    return float(np.linalg.norm(camera.rays()[..., :2], axis=2).max())
+    grid = np.meshgrid(np.linspace(0, camera.width - 1, 33), np.linspace(0, camera.height - 1, 33))
+    lengths = np.linalg.norm(_undistorted(camera, np.stack(grid, axis=2).reshape(-1, 2)), axis=1)
+    return float(np.fmax.reduce(lengths, initial=0))

@@ -6,6 +6,7 @@ from numba import njit
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import Array, invert, transform_points
+from indoor3d_core.limits import FARTHEST
 
 SENSOR_RANGE = 8.0
 """Metres. Depth cameras give little but noise beyond this."""
@@ -15,11 +16,11 @@ def frame_points(frame: Frame, target_from_frame: Array, max_range: float | None
     """Return the valid points as (N, 3) float32 in the target's coordinates, and where each came from.
 
     The second array holds rows of the cloud, or of the flattened depth image. `max_range` is measured
-    from the frame's origin; None means `SENSOR_RANGE` for a sensor, and no limit for a map or a scan.
+    from the frame's origin; None means `SENSOR_RANGE` for a sensor, and `FARTHEST` for a map or a scan.
     """
-    limit = max_range or (SENSOR_RANGE if frame.has_sensor else np.inf)
+    limit = min(max_range or (SENSOR_RANGE if frame.has_sensor else FARTHEST), FARTHEST)
     if frame.depth is not None:
-        rays = frame.depth.camera.rays().reshape(-1, 3)
+        rays = frame.depth.camera.exact_rays().reshape(-1, 3)
         return _valid_points(rays, frame.depth.metres.ravel(), target_from_frame, float(limit))
     if frame.cloud is not None:
         return _valid_points(np.ascontiguousarray(frame.cloud.xyz), None, target_from_frame, float(limit))

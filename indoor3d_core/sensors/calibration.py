@@ -13,6 +13,8 @@ from indoor3d_core.geometry.transforms import Array
 
 _POLYNOMIAL_MODELS = ("plumb_bob", "rational_polynomial", "brown conrady")
 _FISHEYE_MODELS = ("equidistant", "fisheye")
+_SHORTEST_FOCAL = 0.05
+"""In lengths of the image's shorter side: a pinhole view of 169 degrees. The widest fisheyes have 0.25."""
 
 
 def is_rectified(topic: str) -> bool:
@@ -41,6 +43,11 @@ def camera_from_info(info: Any, width: int, height: int, rectified: bool, notify
     projection = info_numbers(info, "p").reshape(3, 4)[:, :3]
     matrix = projection if rectified and projection[0, 0] else info_numbers(info, "k")
     camera = Camera.from_matrix(matrix, int(info.width or width), int(info.height or height))
+    if min(camera.fx, camera.fy) < _SHORTEST_FOCAL * min(camera.width, camera.height):
+        raise InputError(
+            f"The camera is not calibrated: fx={camera.fx:g} and fy={camera.fy:g} fit no lens of a "
+            f"{camera.width}x{camera.height} image. Give them in pixels, for example from camera_calibration."
+        )
     if not rectified:
         camera = _with_distortion(camera, info.distortion_model, info_numbers(info, "d"))
     if (camera.width, camera.height) == (width, height):
