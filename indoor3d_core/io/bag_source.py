@@ -1,10 +1,12 @@
 """A bag as frames, through the assembler that the nodes use."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from statistics import median
 from typing import Any, Literal
 
 from indoor3d_core.errors import InputError
@@ -15,7 +17,8 @@ from indoor3d_core.io.bag_topics import choose_topics, lead_of
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.encode import boxes_from_message
-from indoor3d_core.sensors.headers import frame_of, stamp_of, tf_name
+from indoor3d_core.sensors.headers import MILLISECOND, frame_of, stamp_of, tf_name
+from indoor3d_core.sensors.pairing import SAME_MOMENT
 from indoor3d_core.settings import Settings
 
 
@@ -59,21 +62,35 @@ class BagSource:
 
     def __iter__(self) -> Iterator[Callable[[], Frame]]:
         with Bag(self._path) as bag:
-            labels = {stamp_of(message): message for message in self._messages(bag, "labels")}
+            labels = self._labels(bag)
             assembler = self._assembler(pose_frames=sorted({frame_of(message) for message in labels.values()}))
             # A recorder may receive static TF well after the first images. Each link starts with its first value.
             for message in reversed(list(islice(self._messages(bag, "tf_static"), 100))):
                 assembler.add("tf_static", message)
-            count = 0
+            count, offsets = 0, []
             for capture in self._captures(bag, assembler):
                 count += 1
                 colour_stamp = stamp_of(capture.colour.message) if capture.colour else capture.stamp_ns
+                offsets.append(colour_stamp - capture.stamp_ns if colour_stamp and capture.stamp_ns else 0)
                 yield partial(_labelled, capture, labels.get(capture.stamp_ns, labels.get(colour_stamp)))
-        if not count:
-            raise InputError(f"{self._path} gives no frame. {assembler.waiting_for()} {self._choices()}")
+            if not count:
+                raise InputError(f"{self._path} gives no frame. {assembler.waiting_for()} {self._choices()}")
+            if damage := bag.damage():
+                self._notify(damage)
+        if abs(offset := median(offsets)) > SAME_MOMENT:
+            side = "after" if offset > 0 else "before"
+            self._notify(f"Colour is stamped {abs(offset) / MILLISECOND:.0f} ms {side} the input that it pairs with.")
         if lost := {reason: number for reason, number in assembler.dropped.items() if reason != "max_rate"}:
             reasons = ", ".join(f"{reason}: {number}" for reason, number in lost.items())
             self._notify(f"{sum(lost.values())} of {assembler.received[self._lead]} frames were dropped ({reasons}).")
+
+    def _labels(self, bag: Bag) -> dict[int, Any]:
+        """Return the labels by stamp. Those that share one could belong to any of its frames, so they are left out."""
+        messages = list(self._messages(bag, "labels"))
+        uses = Counter(map(stamp_of, messages))
+        if len(uses) < len(messages):
+            self._notify("Labels that share a stamp are left out, since they cannot be matched with their frames.")
+        return {stamp_of(message): message for message in messages if uses[stamp_of(message)] == 1}
 
     def _messages(self, bag: Bag, role: str) -> Iterator[Any]:
         return (message for *_, message in bag.messages({role: self.topics[role]} if role in self.topics else {}))

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.io.bag_reader import TF_MESSAGE, Bag
+from indoor3d_core.io.bag_reader import TF_MESSAGE, Topic
 from indoor3d_core.io.bag_types import DETECTIONS
-from indoor3d_core.sensors.assembler import WITHOUT_COLOUR, WITHOUT_DEPTH
 from indoor3d_core.sensors.calibration import is_rectified
 from indoor3d_core.sensors.headers import frame_of
 from indoor3d_core.sensors.images import DEPTH_TYPES, encoding_of
+from indoor3d_core.settings import WITHOUT_COLOUR, WITHOUT_DEPTH
 
 _IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _INFOS = ("sensor_msgs/msg/CameraInfo",)
@@ -33,8 +33,20 @@ _STREAMS = {"depth", "color", "colour", "rgb", "stereo", "image", "points", "poi
 """Words that begin the part of a name that follows the camera's namespace."""
 
 
+class TopicSource(Protocol):
+    """A bag, or what was heard on live topics."""
+
+    @property
+    def path(self) -> object: ...
+
+    @property
+    def topics(self) -> Mapping[str, Topic]: ...
+
+    def first(self, topic: str) -> Any: ...
+
+
 def choose_topics(
-    bag: Bag,
+    bag: TopicSource,
     input: str = "auto",
     colour: Literal["needed", "optional", "unused"] = "optional",
     given: Mapping[str, str] | None = None,
@@ -46,7 +58,7 @@ def choose_topics(
     `given` overrides the choice for its roles. Neither is chosen if `uses_depth` is False, or if it is None and the
     bag has only images.
     """
-    finder = _Finder(bag, {role: _checked(bag, role, name) for role, name in (given or {}).items()})
+    finder = Finder(bag, {role: checked_topic(bag, role, name) for role, name in (given or {}).items()})
     lead = finder.lead_role(input, uses_depth)
     # A depth image or cloud that is named but not read still tells which camera is meant.
     camera = finder.given.get("depth") or finder.given.get("points", "")
@@ -82,7 +94,7 @@ def lead_of(topics: Mapping[str, str]) -> str:
     return next(role for role in ("depth", "points", "image") if role in topics)
 
 
-def _checked(bag: Bag, role: str, name: str) -> str:
+def checked_topic(bag: TopicSource, role: str, name: str) -> str:
     if role not in ROLE_TYPES:
         raise InputError(f"--topic names the role '{role}', but the roles are {', '.join(ROLE_TYPES)}.")
     fitting = _of_type(bag, role)
@@ -95,7 +107,7 @@ def _checked(bag: Bag, role: str, name: str) -> str:
     return topic
 
 
-def _of_type(bag: Bag, role: str) -> list[str]:
+def _of_type(bag: TopicSource, role: str) -> list[str]:
     return sorted(topic.name for topic in bag.topics.values() if topic.type in ROLE_TYPES[role])
 
 
@@ -103,7 +115,7 @@ def _words(name: str) -> set[str]:
     return set(re.findall("[a-z]+", name.lower()))
 
 
-def _namespace(topic: str) -> tuple[str, ...]:
+def camera_namespace(topic: str) -> tuple[str, ...]:
     return tuple(takewhile(lambda part: not _words(part) & _STREAMS, topic.strip("/").split("/")))
 
 
@@ -123,11 +135,13 @@ def _shared(first: Sequence[str], second: Sequence[str]) -> int:
 
 def _closest(topics: Sequence[str], near: str) -> list[str]:
     """Keep the topics that share most of a camera's namespace."""
-    return _best(topics, lambda topic: _shared(topic.strip("/").split("/"), _namespace(near)))
+    return _best(topics, lambda topic: _shared(topic.strip("/").split("/"), camera_namespace(near)))
 
 
-class _Finder:
-    def __init__(self, bag: Bag, given: Mapping[str, str]) -> None:
+class Finder:
+    """Lists the topics that could play a role, and picks among them."""
+
+    def __init__(self, bag: TopicSource, given: Mapping[str, str]) -> None:
         self.bag, self.given = bag, given
         self._encodings = {topic: encoding_of(bag.first(topic)) for topic in _of_type(bag, "image")}
 
@@ -160,13 +174,17 @@ class _Finder:
             return [topic for topic in topics if self._kind(topic) == role]
         if role in ("tf", "tf_static", "labels"):
             return [topic for topic in topics if topic.rpartition("/")[2] == role]
+        if role == "points":
+            # A bag of all topics also holds the cloud that our node publishes beside its detections.
+            ours = {re.sub("detections$", "cloud", name) for name in self.bag.topics if name.endswith("detections")}
+            return [topic for topic in topics if topic not in ours] or topics
         return topics
 
     def one(self, role: str, topics: Sequence[str]) -> str:
         """Return the role's topic, or "" if there is none. Among one camera's forms of a stream, take the best."""
         if role in self.given:
             return self.given[role]
-        if role in ("depth", "image") and len(set(map(_namespace, topics))) == 1:
+        if role in ("depth", "image") and len(set(map(camera_namespace, topics))) == 1:
             topics = _best(topics, lambda topic: bool(_words(topic) & {"color", "colour", "rgb", "registered"}))
             topics = _best(topics, lambda topic: not self._encodings[topic].startswith(("mono8", "bayer")))
             topics = _best(topics, is_rectified)
