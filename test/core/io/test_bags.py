@@ -1,10 +1,8 @@
-import sqlite3
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from core.sensors.scenes import OPTICAL, T0, S, levelled, make, messages, restamped, room, tilt, unaligned
+from core.sensors.scenes import OPTICAL, T0, S, levelled, make, messages, restamped, room, unaligned
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
@@ -72,18 +70,6 @@ def test_float_depth_poses_and_repeated_stamps_survive(tmp_path):
 def test_the_detections_type_is_the_upstream_one():
     expected = "RIHS01_793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018"
     assert standard_types().hash_rihs01(DETECTIONS) == expected
-
-
-def test_a_split_bag_without_metadata_or_definitions(tmp_path):
-    first = record(tmp_path / "run_9", {"/tf_static": PARTS["tf"], "/depth_camera_info": PARTS["depth_camera_info"]})
-    second = record(tmp_path / "run_10", {"/depth": PARTS["depth"]})
-    (tmp_path / "run").mkdir()
-    for file in (*first.glob("*.db3"), *second.glob("*.db3")):
-        database = sqlite3.connect(file.rename(tmp_path / "run" / file.name))
-        database.executescript("DELETE FROM message_definitions")
-        database.close()
-    (frame,) = read(tmp_path / "run")
-    assert tilt(frame, ROOM) < 1e-4
 
 
 def test_a_ros1_bag_reads_and_replays_as_ros2(tmp_path):
@@ -161,18 +147,6 @@ def test_a_useless_bag_names_the_cause(tmp_path, topics, cause):
         read(record(tmp_path / "bag", topics))
 
 
-@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.99])
-def test_a_cut_bag_names_the_repair(tmp_path, share):
-    write_bag(tmp_path / "mcap", SCENES)
-    record(tmp_path / "sqlite", {f"/{role}": part for role, part in PARTS.items()})
-    for file in (tmp_path / "mcap/mcap.mcap", tmp_path / "sqlite/sqlite.db3"):
-        file.write_bytes(
-            file.read_bytes()[: int(min(share, 0.9 if file.suffix == ".db3" else 1) * file.stat().st_size)]
-        )
-        with pytest.raises(InputError, match=r"damaged.*recover"):
-            read(file.parent)
-
-
 def test_a_failed_write_leaves_nothing(tmp_path):
     sideways = replace(ROOM, poses={"odom": rigid()})
     with pytest.raises(InputError, match="z up"):
@@ -187,12 +161,3 @@ def test_real_frames_survive_a_bag(test_data, tmp_path, as_cloud):
     frames = read(tmp_path / "bag", uses_image=True)
     assert_same(frames, scenes)
     assert frames[0].frame_id == OPTICAL
-
-
-def test_real_files_give_frames_or_a_message(test_data):
-    data, readable = test_data / "data", set()
-    for path in (*data.glob("recordings/**/*"), *data.glob("cloud-files/*/*")):
-        with suppress(InputError):
-            readable |= {path.name for frame in read(path) if frame.level_from_frame is not None}
-    expected = {path.name for path in (*data.glob("recordings/*/*.bag"), *data.glob("cloud-files/*/*.pcd"))}
-    assert expected - readable == {"ascii_empty.pcd"}

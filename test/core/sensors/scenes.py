@@ -1,6 +1,8 @@
 """Small frames and messages for the tests of sensors and files."""
 
+import struct
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -69,6 +71,35 @@ def tf(parent, child, stamp=T0, parent_from_child=None):
     header = header_message(make, parent, stamp)
     stamped = make("geometry_msgs/msg/TransformStamped", header=header, child_frame_id=child, transform=transform)
     return make("tf2_msgs/msg/TFMessage", transforms=[stamped])
+
+
+def rvl(values):
+    """Encode a uint16 image as RVL."""
+    runs = [list(run) for _, run in groupby(values.ravel().tolist(), bool)]
+    runs = [[], *runs] if runs[0][0] else runs
+    numbers, previous = [], 0
+    for zeros, readings in zip(runs[::2], [*runs[1::2], []], strict=False):
+        numbers += [len(zeros), len(readings)]
+        for reading in readings:
+            numbers.append(2 * (reading - previous) if reading >= previous else 2 * (previous - reading) - 1)
+            previous = reading
+    digits = ""
+    for number in numbers:
+        *lower, top = reversed(f"{number:o}")
+        digits += "".join(f"{int(digit) + 8:x}" for digit in lower) + top
+    words = [int(digits[start : start + 8].ljust(8, "0"), 16) for start in range(0, len(digits), 8)]
+    return struct.pack(f"<II{len(words)}I", *values.shape[::-1], *words)
+
+
+def imu(frame_id, stamp, acceleration, rate=(0, 0, 0), orientation=(0, 0, 0, 1)):
+    return make(
+        "sensor_msgs/msg/Imu",
+        header=header_message(make, frame_id, stamp),
+        orientation=vector("Quaternion", orientation),
+        angular_velocity=vector("Vector3", rate),
+        linear_acceleration=vector("Vector3", acceleration),
+        **{f"{name}_covariance": np.zeros(9) for name in ("orientation", "angular_velocity", "linear_acceleration")},
+    )
 
 
 def levelled(frame):

@@ -1,13 +1,12 @@
 import array
 import struct
 from dataclasses import replace
-from itertools import groupby
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
-from core.sensors.scenes import messages, room
+from core.sensors.scenes import messages, room, rvl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -78,27 +77,10 @@ def test_compressed_depth_in_millimetres_and_as_inverse_depth():
     np.testing.assert_allclose(decode_depth(compressed("32FC1; compressedDepth", data)), [[0, 2]])
 
 
-def rvl(values):
-    runs = [list(run) for _, run in groupby(values.ravel().tolist(), bool)]
-    runs = [[], *runs] if runs[0][0] else runs
-    numbers, previous = [], 0
-    for zeros, readings in zip(runs[::2], [*runs[1::2], []], strict=False):
-        numbers += [len(zeros), len(readings)]
-        for reading in readings:
-            numbers.append(2 * (reading - previous) if reading >= previous else 2 * (previous - reading) - 1)
-            previous = reading
-    digits = ""
-    for number in numbers:
-        *lower, top = reversed(f"{number:o}")
-        digits += "".join(f"{int(digit) + 8:x}" for digit in lower) + top
-    words = [int(digits[start : start + 8].ljust(8, "0"), 16) for start in range(0, len(digits), 8)]
-    return bytes(12) + struct.pack(f"<II{len(words)}I", *values.shape[::-1], *words)
-
-
 @quick
 @given(depths)
 def test_rvl_depth(millimetres):
-    format, data = "16UC1; compressedDepth rvl", rvl(millimetres)
+    format, data = "16UC1; compressedDepth rvl", bytes(12) + rvl(millimetres)
     np.testing.assert_allclose(decode_depth(compressed(format, data)), millimetres / 1000, rtol=1e-6)
     with pytest.raises(InputError, match="cut or damaged"):
         decode_depth(compressed(format, data[:-4]))
