@@ -15,6 +15,7 @@ DRIVERS: dict[str, dict[str, str]] = {
         "depth": "/camera/depth/image_raw",
         "depth_camera_info": "/camera/depth/camera_info",
         "points": "/camera/depth/points",
+        "imu": "/camera/gyro_accel/sample",
     },
     "zed": {
         "image": "/zed/zed_node/rgb/color/rect/image",
@@ -48,4 +49,8 @@ DRIVERS: dict[str, dict[str, str]] = {
         "points": "/rgbd_camera/points",
     },
 }
-"""By the value of the launch argument `camera`, then by the node's own name for each topic."""
+"""By the value of the launch argument `camera`, then by the node's own name for each topic.
+
+Some are off until the driver is asked for them: RealSense's and OAK's `points`, and RealSense's and Orbbec's `imu`.
+Gazebo's begin with the sensor's `<topic>`, which is `rgbd_camera` in its examples.
+"""
