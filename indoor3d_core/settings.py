@@ -12,7 +12,7 @@ DETECTING = ("score_threshold", "classes", "max_range", "ensemble", *HARDWARE)
 READING = ("input", "max_rate", "gravity", "gravity_frame", "camera_roll", "cloud_axes", "depth_scale")
 """The settings that turn an input into frames."""
 TRACKING = ("tracking", "tracking_frame")
-DEPTH_ONLY, MONOCULAR_ONLY = ("input", "engine", "camera_roll", "cloud_axes", "depth_scale"), ("ensemble",)
+DEPTH_ONLY, MONOCULAR_ONLY = ("input", "engine", "cloud_axes", "depth_scale"), ("ensemble",)
 """The settings that apply to one kind of model."""
 MONOCULAR_MODEL = "mono-lite"
 """The default model where there are only images."""
@@ -59,8 +59,8 @@ class Settings:
     gravity_frame: str = _setting("", "A TF frame whose z axis is up. Unset: odom, then base_link.")
     camera_roll: float | None = _setting(
         None,
-        "For estimated gravity: about how many degrees the camera is turned, clockwise as seen from behind it. "
-        "0 is upright and 180 upside down. Unset: found from the points.",
+        "Without TF or an IMU: about how many degrees the camera is turned, clockwise as seen from behind it. "
+        "180 is upside down. Unset: found from the points, or 0 for a monocular model.",
         at_most=360,
     )
     cloud_axes: str = _setting(

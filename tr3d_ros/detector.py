@@ -1,5 +1,7 @@
 """TR3D and TR3D+FF as detectors."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -13,8 +15,9 @@ from indoor3d_core.models.detector import Detector
 from indoor3d_core.models.hardware import PRECISIONS, choose_device, choose_dtype, limit_threads
 from indoor3d_core.models.model_file import ModelFile, load_weights
 from indoor3d_core.schema import parse
-from indoor3d_core.settings import MONOCULAR_MODEL, Settings
+from indoor3d_core.settings import MONOCULAR_MODEL, WITHOUT_COLOUR, Settings
 from indoor3d_core.vision.feature_map import FeatureMap
+from indoor3d_core.vision.pictures import stood_upright
 from tr3d_ros.config import Tr3dConfig
 from tr3d_ros.decoding import select_boxes
 from tr3d_ros.loading import load_image_backbone, open_model, split_weights
@@ -68,6 +71,10 @@ class Tr3dDetector(Detector):
                 f"{self.settings.model} needs a depth image or a point cloud, but the frame has neither. "
                 f"The model {MONOCULAR_MODEL} needs only a colour image."
             )
+        if frame.level_from_frame is None:
+            frame = replace(frame, level_from_frame=estimate_levelling(frame, roll=self.settings.camera_roll))
+        if self.uses_image:
+            frame = stood_upright(frame)
         scene_from_frame = self._scene_from_frame(frame)
         maps, max_range = self.network.engine.maps, self.settings.max_range
         scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, self._encode(frame), max_range)
@@ -79,7 +86,7 @@ class Tr3dDetector(Detector):
         camera, level = Camera(64, 48, 60, 60, 32, 24), levelling(up=(0, -1, 0))
         colour = ColourImage(np.zeros((48, 64, 3), np.uint8), camera)
         wall = DepthImage(np.ones((48, 64), np.float32), camera)
-        self.find(Frame(depth=wall, colour=colour, level_from_frame=level))
+        self.find(Frame(depth=wall, colour=colour))  # without gravity, so that its estimator is warm too
         self.find(Frame(cloud=Cloud(camera.rays().reshape(-1, 3)), colour=colour, level_from_frame=level))
 
     def _encode(self, frame: Frame) -> FeatureMap | None:
@@ -88,13 +95,14 @@ class Tr3dDetector(Detector):
         if frame.colour is None:
             raise InputError(
                 f"{self.settings.model} needs a colour image with its calibration, but the input has none. "
-                "The model tr3d-lite needs no colour."
+                f"Give it one, {WITHOUT_COLOUR}"
             )
         return self.image_backbone.encode(frame.colour)
 
     def _scene_from_frame(self, frame: Frame) -> Array:
         """Level the frame, and bring a distant map near the origin, where float32 still resolves a voxel."""
-        level = estimate_levelling(frame) if frame.level_from_frame is None else frame.level_from_frame
+        level = frame.level_from_frame
+        assert level is not None
         if frame.has_sensor or frame.cloud is None or not len(sample := sample_points(frame.cloud.xyz, 4096)):
             return level
         low, middle, high = np.percentile(transform_points(level, sample), (5, 50, 95), axis=0)

@@ -24,6 +24,7 @@ from indoor3d_core.training.loop import Trainee
 from indoor3d_core.training.recipe import Recipe
 from indoor3d_core.vision.dinov2 import Dinov2
 from indoor3d_core.vision.feature_map import FeatureMap
+from indoor3d_core.vision.pictures import stood_upright
 from indoor3d_core.vision.whitening import Whitening
 from tr3d_ros.config import ARCHITECTURE, Tr3dConfig
 from tr3d_ros.loading import Weights, load_image_backbone, open_model, split_weights
@@ -78,7 +79,7 @@ class Tr3dTrainee(Trainee[Frame]):
     def calibrate(self, frames: Iterator[Frame]) -> None:
         whitening = self.network.fusion and self.network.fusion.whitening
         if isinstance(whitening, Whitening) and not whitening.basis.any():
-            images = islice(filter(None, map(self._image, frames)), WHITENING_FRAMES)
+            images = islice(filter(None, map(self._image, map(stood_upright, frames))), WHITENING_FRAMES)
             if not (features := [image.values.flatten(0, 1) for image in images]):
                 raise InputError("The model fuses image features, but no training frame has colour. Add some that do.")
             whitening.fit(torch.cat(features))
@@ -118,6 +119,7 @@ class Tr3dTrainee(Trainee[Frame]):
         return self._encode(frame.colour) if self._encode and frame.colour else None
 
     def _sample(self, frame: Frame, rng: np.random.Generator) -> tuple[Scene | None, Targets]:
+        frame = stood_upright(frame) if self._encode else frame
         assert frame.labels is not None and frame.level_from_frame is not None
         labels = frame.labels[np.array([name in self.classes for name in frame.labels.classes], bool)]
         level, limits = frame.level_from_frame, self.recipe.augmentation

@@ -27,6 +27,7 @@ from indoor3d_core.settings import Settings
 from indoor3d_core.training.data import TrainingFrames
 from indoor3d_core.training.loop import Trainee, hidden_kernels
 from indoor3d_core.training.recipe import Recipe
+from indoor3d_core.vision.pictures import stood_upright
 
 CALIBRATION_FRAMES = 500
 MIRROR = np.diag([-1.0, 1, 1])
@@ -109,7 +110,7 @@ class DetectionTrainee(Trainee[Frame]):
 
     def _sample(self, frame: Frame, rng: np.random.Generator) -> tuple[View, Targets]:
         assert frame.labels is not None
-        view, limits = View.of(frame, self.network.backbone.picture_size), self.recipe.augmentation
+        view, limits = View.of(stood_upright(frame), self.network.backbone.picture_size), self.recipe.augmentation
         labels = frame.labels.transformed(view.picture.optical_from_frame)
         if view.up is not None:
             tilted = Rotation.from_rotvec(rng.normal(0, limits.tilt, 3)).apply(view.up)

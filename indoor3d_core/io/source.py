@@ -16,7 +16,9 @@ from indoor3d_core.io.bag_source import BagSource
 from indoor3d_core.io.frame_folder import COLOUR, DEPTH, find_frame_folders, read_frame_folder
 from indoor3d_core.progress import with_progress
 from indoor3d_core.sensors.assembler import within_rate
+from indoor3d_core.sensors.leveller import MILLIMETRE, Leveller, rescaled
 from indoor3d_core.sensors.locator import without_gravity
+from indoor3d_core.sensors.remarks import Caution
 from indoor3d_core.settings import WITHOUT_COLOUR, WITHOUT_DEPTH, Settings
 
 _LOG = logging.getLogger("indoor3d")
@@ -44,6 +46,10 @@ class _Files:
         return iter(self.readers)
 
 
+def log_remark(remark: str) -> None:
+    _LOG.log(logging.WARNING if isinstance(remark, Caution) else logging.INFO, remark)
+
+
 def require_input(path: Path) -> None:
     if not path.exists():
         raise InputError(f"{path} does not exist. Give {_KINDS}.")
@@ -63,7 +69,7 @@ def open_source(
     colour_if_present: bool = True,
     calibration: Path | None = None,
     topics: Mapping[str, str] | None = None,
-    notify: Callable[[str], None] = _LOG.info,
+    notify: Callable[[str], None] = log_remark,
 ) -> Source:
     """Open a bag, a frame folder or a folder of them, a cloud file, or a picture with its `calibration`.
 
@@ -96,7 +102,7 @@ def open_source(
     if is_picture(path):
         if uses_depth:
             raise InputError(f"{path} is a picture, but the model needs depth. Give an RGB-D input, {WITHOUT_DEPTH}")
-        frame = _with_gravity(image_file.read_image_file(path, calibration, notify), path, settings, notify)
+        frame = _with_usable_gravity(image_file.read_image_file(path, calibration, notify), path, settings, notify)
         return _Files([lambda: frame], 1)
     if suffix in cloud_file.SUFFIXES:
         return _Files([partial(_read_cloud, path, settings, uses_image, uses_point_colours, notify)], 1)
@@ -109,7 +115,7 @@ def open_source(
     if settings.max_rate:
         folders = _thinned(folders, settings.max_rate, depth=uses_depth is not False)
     needs_colour = uses_image or uses_point_colours
-    options = (settings, uses_depth, needs_colour, colour_if_present, notify)
+    options = (settings, uses_depth, needs_colour, colour_if_present, Leveller(notify), notify)
     return _Files([partial(_read_folder, folder, *options) for folder in folders], len(folders))
 
 
@@ -152,6 +158,7 @@ def _read_folder(
     uses_depth: bool | None,
     needs_colour: bool,
     colour: bool,
+    leveller: Leveller,
     notify: Callable[[str], None],
 ) -> Frame:
     frame = read_frame_folder(path, needs_colour or colour, depth=uses_depth is not False)
@@ -159,17 +166,18 @@ def _read_folder(
         raise InputError(f"{path} has no {DEPTH}, but the model needs depth. Add it, {WITHOUT_DEPTH}")
     if needs_colour and frame.colour is None:
         raise InputError(f"{path} has no {COLOUR}, but the model needs colour. Add it, {WITHOUT_COLOUR}")
-    return _with_gravity(frame, path, settings, notify)
+    frame = _with_usable_gravity(rescaled(frame, settings.depth_scale, MILLIMETRE), path, settings, notify)
+    return leveller.levelled(frame, None, settings)
 
 
-def _with_gravity(frame: Frame, path: Path, settings: Settings, notify: Callable[[str], None]) -> Frame:
-    """Keep a file's gravity, or else estimate it from the depth image, or else leave it unknown."""
+def _with_usable_gravity(frame: Frame, path: Path, settings: Settings, notify: Callable[[str], None]) -> Frame:
+    """Keep a file's gravity if it has any and is to be used, or else leave it unknown and say so."""
     if frame.level_from_frame is not None and settings.gravity != "estimate":
         return frame
     if settings.gravity in ("tf", "imu"):
         raise InputError(f"gravity is {settings.gravity}, but {path} stores no gravity. Set gravity to auto.")
     notify(without_gravity(uses_depth=frame.depth is not None))
-    return replace(frame, level_from_frame=None if frame.depth is None else estimate_levelling(frame))
+    return replace(frame, level_from_frame=None)
 
 
 def _read_cloud(
@@ -180,8 +188,10 @@ def _read_cloud(
             f"{path} is a cloud without a camera image, but the model needs one. Give a camera's frames, "
             f"{WITHOUT_COLOUR}"
         )
-    frame = cloud_file.read_cloud_file(path, settings.gravity)
+    frame = rescaled(cloud_file.read_cloud_file(path, settings.gravity), settings.depth_scale)
     assert frame.cloud is not None
+    if settings.gravity == "estimate" and (settings.depth_scale or settings.camera_roll is not None):
+        frame = replace(frame, level_from_frame=estimate_levelling(frame, roll=settings.camera_roll))
     if settings.gravity != "estimate" and view_axis(sample_points(frame.cloud.xyz, 512))[2]:
         notify(
             f"{path} is taken as z-up, but lies along z like a camera's view. If it is one, set gravity to estimate."

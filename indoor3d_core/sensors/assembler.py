@@ -10,9 +10,11 @@ from indoor3d_core.geometry.transforms import Array, rigid
 from indoor3d_core.sensors.capture import Capture, Received
 from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND, frame_of, stamp_of
+from indoor3d_core.sensors.leveller import BASE_FRAMES, Leveller
 from indoor3d_core.sensors.locator import Locator, Moment
 from indoor3d_core.sensors.pairing import STAMPS_OFFSET, TOLERANCE, History, NotReadyError, match_image, match_info
-from indoor3d_core.settings import WITHOUT_COLOUR, WITHOUT_DEPTH, Settings  # noqa: F401
+from indoor3d_core.sensors.remarks import Caution
+from indoor3d_core.settings import WITHOUT_COLOUR, Settings
 
 ROLES = ("image", "camera_info", "depth", "depth_camera_info", "points", "imu", "tf", "tf_static")
 
@@ -61,6 +63,7 @@ class FrameAssembler:
         self._colour_if_present, self._pose_frames = colour_if_present, ("odom", *pose_frames)
         self._notify = lru_cache(maxsize=256)(notify)
         self._locator = Locator(settings, uses_depth, self._notify)
+        self._leveller = Leveller(self._notify)
         self._histories = {
             "image": History(_MOST_NEWER),
             "camera_info": History(4 * _MOST_NEWER),
@@ -188,7 +191,7 @@ class FrameAssembler:
         is_depth = self.lead == "depth"
         geometry = Received(message, self._topics[self.lead], self._depth_info(message, moment) if is_depth else None)
         needs_colour = self._uses_image or (self._uses_point_colours and (is_depth or not has_colours(message)))
-        colour, optical_from_frame = None, rigid()
+        colour, optical_from_frame = None, None
         try:
             if needs_colour or self._colour_if_present:
                 colour, optical_from_frame = self._colour(moment)
@@ -205,7 +208,17 @@ class FrameAssembler:
             if not moment.stamp:  # paired by arrival, so each image serves once
                 self._histories["image"].entries.clear()
         return Capture(
-            geometry, colour, optical_from_frame, up, has_sensor, poses, needs_colour, self._wants_colour, self._notify
+            geometry=geometry,
+            colour=colour,
+            optical_from_frame=optical_from_frame,
+            up=up,
+            has_sensor=has_sensor,
+            poses=poses,
+            needs_colour=needs_colour,
+            wants_point_colours=self._wants_colour,
+            settings=self.settings,
+            leveller=self._leveller,
+            notify=self._notify,
         )
 
     def _image_capture(self, image: Any, moment: Moment) -> Capture:
@@ -225,6 +238,8 @@ class FrameAssembler:
             has_sensor=True,
             needs_colour=True,
             wants_point_colours=False,
+            settings=self.settings,
+            leveller=self._leveller,
             notify=self._notify,
         )
 
@@ -251,7 +266,7 @@ class FrameAssembler:
         )
         raise NotReadyError("no camera_info", sentence)
 
-    def _colour(self, moment: Moment) -> tuple[Received, Array]:
+    def _colour(self, moment: Moment) -> tuple[Received, Array | None]:
         try:
             image = match_image(self._histories["image"], moment.stamp, moment.can_wait)
         except NotReadyError as missing:
@@ -261,11 +276,26 @@ class FrameAssembler:
             sentence = "No CameraInfo has arrived for the colour image. Point 'camera_info' at its camera_info topic,"
             raise NotReadyError("no camera_info", f"{sentence} {WITHOUT_COLOUR}")
         info = match_info(infos, stamp_of(image), self._colour_stamps, moment.can_wait)
+        colour = Received(image, self._topics["image"], info)
+        if self._lacks_tf(frame_of(image), moment):
+            self._notify(
+                Caution(
+                    f"TF knows neither '{frame_of(image)}' nor '{moment.frame}', so colour is taken to be seen from "
+                    "the depth sensor's place. Publish the camera's static TF, or align depth to colour."
+                )
+            )
+            return colour, None
         advice = f"Publish the camera's static TF, align depth to colour, {WITHOUT_COLOUR}"
         # A sensor's cloud moves with the colour camera, but a map's does not: there the image's own stamp counts.
         then = replace(moment, stamp=stamp_of(image)) if self._locator.is_fixed(moment.frame) else moment
-        optical_from_frame = self._locator.pose(frame_of(image), then, "no TF to colour", advice)
-        return Received(image, self._topics["image"], info), optical_from_frame
+        return colour, self._locator.pose(frame_of(image), then, "no TF to colour", advice)
+
+    def _lacks_tf(self, image_frame: str, moment: Moment) -> bool:
+        """Whether a sensor and its colour camera have different frames, and TF has had its time but knows neither."""
+        if image_frame == moment.frame or moment.starting or self._locator.is_fixed(moment.frame):
+            return False
+        on_a_base = moment.frame.endswith(BASE_FRAMES)
+        return not (on_a_base or self._locator.tf.knows(image_frame) or self._locator.tf.knows(moment.frame))
 
     def _poses(self, moment: Moment) -> dict[str, Array]:
         poses = {}

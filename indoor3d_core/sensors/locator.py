@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from indoor3d_core.geometry.transforms import Array
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND, frame_of, tf_name
-from indoor3d_core.sensors.pairing import History, NotReadyError, mean_acceleration
+from indoor3d_core.sensors.imu import shares_optical_axes, up_from_imu
+from indoor3d_core.sensors.pairing import History, NotReadyError
 from indoor3d_core.sensors.tf_buffer import NoTransformError, TransformBuffer
 from indoor3d_core.settings import Settings
 
@@ -21,7 +22,7 @@ def without_gravity(uses_depth: bool, problems: Sequence[str] = ()) -> str:
     """Say what becomes of frames that are given no gravity, and why they are not."""
     cause = f", because {' and '.join(problems)}" if problems else ""
     if uses_depth:
-        return f"Gravity is estimated from the points{cause}. This assumes a roughly upright camera."
+        return f"Gravity is estimated from the points{cause}."
     return f"The images come without gravity{cause}. A monocular model still answers, but its boxes may lean."
 
 
@@ -47,6 +48,7 @@ class Locator:
         self.tf = TransformBuffer()
         self.imu = History(1000)
         self.settings, self._uses_depth, self._notify = settings, uses_depth, notify
+        self._has_fallen_back = False
 
     def is_fixed(self, frame: str) -> bool:
         """Whether a frame belongs to the world (REP 105): it has a name for that, or odom hangs from it."""
@@ -81,7 +83,9 @@ class Locator:
         if mode in ("tf", "imu"):
             advice = "Set gravity_frame to a frame whose z is up, or" if mode == "tf" else "Publish it, or set"
             raise NotReadyError("no gravity", f"gravity is {mode}, but {problems[0]}. {advice} gravity to auto.")
-        self._notify(without_gravity(self._uses_depth, problems))
+        if not self._has_fallen_back:  # the causes may change, but the source is the same
+            self._has_fallen_back = True
+            self._notify(without_gravity(self._uses_depth, problems))
         return None
 
     def _lookup(self, target: str, source: str, moment: Moment) -> Array:
@@ -122,18 +126,24 @@ class Locator:
         if not self.imu:
             problems.append("no IMU message has arrived")
             return None
-        acceleration, imu_frame = mean_acceleration(self.imu, moment.stamp), frame_of(self.imu.entries[-1][1])
-        if acceleration is None:
+        up, imu_frame = up_from_imu(self.imu, moment.stamp), frame_of(self.imu.entries[-1][1])
+        if up is None:
             if self.imu.newest < moment.stamp and _is_late(self.imu.newest, moment) and not moment.ending:
                 lag = (moment.stamp - self.imu.newest) / SECOND
                 raise NotReadyError("IMU late", f"The IMU is {lag:.3f} s behind the input. Check its clock.")
-            problems.append("the IMU gives no acceleration at the input's stamps")
+            problems.append("the IMU shows no gravity at the input's stamps")
             return None
-        if (imu_from_frame := self.pose_if_any(imu_frame, moment)) is None:
-            problems.append(f"TF does not connect the IMU's frame '{imu_frame}' to '{moment.frame}'")
-            return None
-        self._notify("Gravity comes from the IMU.")
-        return acceleration @ imu_from_frame[:3, :3]
+        if (imu_from_frame := self.pose_if_any(imu_frame, moment)) is not None:
+            self._notify("Gravity comes from the IMU.")
+            return up @ imu_from_frame[:3, :3]
+        if not moment.starting and shares_optical_axes(imu_frame, moment.frame):
+            self._notify(
+                f"Gravity comes from the IMU. TF does not connect '{imu_frame}' to '{moment.frame}', but both are "
+                "named as optical frames of one camera, so they are taken to be parallel."
+            )
+            return up
+        problems.append(f"TF does not connect the IMU's frame '{imu_frame}' to '{moment.frame}'")
+        return None
 
 
 def _is_late(newest: int | None, moment: Moment) -> bool:

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,15 +7,14 @@ from core.sensors.scenes import (
     OPTICAL,
     T0,
     S,
+    imu,
     levelled,
-    make,
     messages,
     restamped,
     room,
     tf,
     tilt,
     unaligned,
-    vector,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -26,7 +24,6 @@ from indoor3d_core.geometry.frame import Cloud, Frame
 from indoor3d_core.geometry.points import frame_points
 from indoor3d_core.geometry.transforms import rigid, rotation_about_z
 from indoor3d_core.sensors.assembler import FrameAssembler
-from indoor3d_core.sensors.encode import header_message
 from indoor3d_core.settings import Settings
 
 ROOM = room(width=160)
@@ -158,8 +155,8 @@ def test_without_tf_gravity_is_estimated_and_the_cameras_own_link_is_ignored():
 
 def test_gravity_from_an_imu():
     up = BODY_FROM_OPTICAL[:3, :3] @ ROOM.level_from_frame[2, :3]
-    imu = SimpleNamespace(header=header_message(make, "imu", T0), linear_acceleration=vector("Vector3", 9.8 * up))
-    rig = Rig().send(messages(ROOM, without=("tf",)), imu=imu, tf_static=tf("imu", OPTICAL, T0, BODY_FROM_OPTICAL))
+    rig = Rig().send(messages(ROOM, without=("tf",)), imu=imu("imu", T0, 9.8 * up))
+    rig.send(tf_static=tf("imu", OPTICAL, T0, BODY_FROM_OPTICAL))
     assert tilt(rig.flush()[0], ROOM) < 1e-4
 
 
