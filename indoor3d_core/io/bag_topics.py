@@ -175,9 +175,8 @@ class Finder:
         if role in ("tf", "tf_static", "labels"):
             return [topic for topic in topics if topic.rpartition("/")[2] == role]
         if role == "points":
-            # A bag of all topics also holds the cloud that our node publishes beside its detections.
-            ours = {re.sub("detections$", "cloud", name) for name in self.bag.topics if name.endswith("detections")}
-            return [topic for topic in topics if topic not in ours] or topics
+            # A bag of all topics also holds the cloud that our node draws.
+            return [topic for topic in topics if "overlay" not in _words(topic)]
         return topics
 
     def one(self, role: str, topics: Sequence[str]) -> str:

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from core.io.recording import record as record_moments
+from core.io.recording import replay
 from core.sensors.scenes import OPTICAL, T0, S, levelled, make, messages, restamped, room, unaligned
-from rosbags import rosbag1, rosbag2
+from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
 
 from indoor3d_core.errors import InputError
@@ -15,7 +17,7 @@ from indoor3d_core.io.bag_types import DETECTIONS, standard_types
 from indoor3d_core.io.bag_writer import write_bag
 from indoor3d_core.io.frame_folder import find_frame_folders, read_frame_folder
 from indoor3d_core.io.source import open_source
-from indoor3d_core.sensors.encode import detections_message
+from indoor3d_core.sensors.encode import detections_message, frame_messages
 from indoor3d_core.settings import Settings
 
 ROOM = room()
@@ -29,11 +31,7 @@ def read(path, settings=None, **options):
 
 def record(path, by_topic):
     """Write one message per topic to an SQLite bag."""
-    with rosbag2.Writer(path, version=8) as writer:
-        for time, (topic, message) in enumerate(by_topic.items()):
-            connection = writer.add_connection(topic, message.__msgtype__, typestore=standard_types())
-            writer.write(connection, T0 + time, standard_types().serialize_cdr(message, message.__msgtype__))
-    return path
+    return record_moments(path, [{topic.lstrip("/"): message for topic, message in by_topic.items()}], "sqlite3")
 
 
 def assert_same(frames, scenes):
@@ -109,6 +107,20 @@ def test_one_cameras_topics_are_found(tmp_path):
             "camera_info": "/cam/color/camera_info",
         }
         assert choose_topics(bag, "points", "unused") == {"points": "/cam/depth/color/points"}
+
+
+def test_the_nodes_own_overlays_are_passed_over(tmp_path):
+    ours = {"/overlay": PARTS["image"], "/overlay_cloud": messages(ROOM, as_cloud=True)["points"]}
+    with Bag(record(tmp_path / "bag", camera("") | ours)) as bag:
+        topics = choose_topics(bag, "points", "needed")
+    assert (topics["points"], topics["image"]) == ("/depth/color/points", "/color/image_raw")
+
+
+def test_labels_that_share_a_stamp_are_left_out(tmp_path):
+    moment = dict(frame_messages(make, ROOM, 0))
+    frames, said = replay(record_moments(tmp_path / "bag", [moment, moment]))
+    assert [frame.labels for frame in frames] == [None, None]
+    assert "share a stamp" in said
 
 
 def test_two_cameras_get_a_list_and_one_choice_settles_the_rest(tmp_path):
