@@ -11,15 +11,13 @@ import numpy as np
 _LIBRARIES = (
     "torch",
     "numba",
-    "scipy",
-    "cv2",
     "rosbags",
     "safetensors",
     "transformers",
     "huggingface_hub",
     "threadpoolctl",
 )
-"""What bags and the shipped models need, by the names that they are imported under."""
+"""What bags and the shipped models need, beside the libraries without which the command does not start."""
 _EXTRAS = {"diffusion": ("diffusers",), "train": ("accelerate", "trimesh"), "spconv": ("spconv",)}
 
 
@@ -38,7 +36,7 @@ def check_installation() -> Installation:
             f"In the indoor3d checkout, run: {sys.executable} -m pip install ."
         )
     # Only an import shows whether a compiled library fits this NumPy and this machine.
-    for name, label in (("torch", "torch"), ("numba", "Numba"), ("cv2", "OpenCV")):
+    for name, label in (("torch", "torch"), ("numba", "Numba")):
         try:
             found.facts[label] = "missing" if name in missing else import_module(name).__version__
         except Exception as error:

@@ -178,6 +178,4 @@ class LiveTopics(ExitStack):
 def _is_derived(topic: str, topics: Collection[str]) -> bool:
     """Whether it is a compressed copy, which a driver makes only on demand, or what a running detector draws."""
     folder, _, leaf = topic.rpartition("/")
-    return (
-        folder in topics if is_compressed(topic) else leaf in ("overlay", "cloud") and f"{folder}/detections" in topics
-    )
+    return folder in topics if is_compressed(topic) else leaf.startswith("overlay")
