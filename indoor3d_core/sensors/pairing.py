@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from indoor3d_core.geometry.transforms import Array
 from indoor3d_core.sensors.calibration import info_numbers
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND, stamp_of
 
@@ -18,8 +17,6 @@ TOLERANCE = 50 * MILLISECOND
 """The most that paired stamps may differ by: half the period of a 10 Hz camera."""
 STAMPS_OFFSET = "stamps offset"
 """The reason given when images arrive, but none near the input's stamp."""
-IMU_WINDOW = 250 * MILLISECOND
-"""Accelerations are averaged over this time, which evens out vibration yet follows a tilting head."""
 
 
 class NotReadyError(Exception):
@@ -38,6 +35,8 @@ class History:
 
     def __init__(self, length: int) -> None:
         self.entries: deque[tuple[int, Any]] = deque(maxlen=length)
+        self.offset: int | None = None
+        """How far the last message's stamp was ahead of the input's when it arrived: the gap between their clocks."""
 
     def __bool__(self) -> bool:
         return bool(self.entries)
@@ -47,7 +46,9 @@ class History:
         return self.entries[-1][0]
 
     def add(self, message: Any, default_stamp: int = 0) -> None:
+        """`default_stamp` is the newest input's, and stands in for a zero stamp."""
         stamp = stamp_of(message) or default_stamp
+        self.offset = stamp - default_stamp if default_stamp else None
         if self and stamp < self.newest:
             self.entries.clear()
         self.entries.append((stamp, message))
@@ -83,6 +84,9 @@ def match_image(images: History, stamp: int, can_wait: bool) -> Any:
         f"The nearest colour image is stamped {offset / SECOND:.3f} s {'after' if found > stamp else 'before'} "
         f"the input, but at most {TOLERANCE / SECOND:g} s is allowed"
     )
+    # The wait and the history's length blur the nearest image's offset, so the streams' own is given too.
+    if images.offset is not None and abs(images.offset) > SECOND and (images.offset > 0) == (found > stamp):
+        sentence += f". On arrival their stamps differ by {abs(images.offset) / SECOND:.1f} s, as on two clocks"
     raise NotReadyError(STAMPS_OFFSET, sentence, final=passed)
 
 
@@ -108,15 +112,3 @@ def match_info(infos: History, stamp: int, earlier: Collection[int], can_wait: b
     if one_each and not np.array_equal(info_numbers(before, "k"), info_numbers(after, "k")):
         raise NotReadyError("no camera_info", "The image's CameraInfo was lost while the calibration changed.", True)
     return before
-
-
-def mean_acceleration(imu: History, stamp: int) -> Array | None:
-    """Return the IMU's mean reading up to a stamp, which points up (REP 145), or None if it has none there."""
-    stamp = stamp if stamp and imu.newest else imu.newest
-    last, _ = imu.nearest(stamp)
-    if abs(last - stamp) > TOLERANCE:
-        return None
-    readings = [message.linear_acceleration for time, message in imu.entries if last - IMU_WINDOW <= time <= last]
-    vectors = np.array([(reading.x, reading.y, reading.z) for reading in readings])
-    total = vectors[np.isfinite(vectors).all(axis=1)].sum(axis=0)
-    return total / len(vectors) if np.linalg.norm(total) > 0.1 * len(vectors) else None
