@@ -107,8 +107,8 @@ class RangeSight(PointSight):
         nearest = np.full(6 * (2 * _HALF) ** 2, np.inf, np.float32)
         np.minimum.at(nearest, cells, lengths.astype(np.float32))
         # The nearest of the neighbours too, so that a ray that just misses an edge does not count as passing through.
-        nearest = cv2.erode(nearest.reshape(-1, 2 * _HALF), np.ones((3, 3), np.uint8)).ravel()
-        self._ranges = np.where(nearest < np.finfo(np.float32).max, nearest, np.nan)
+        eroded = cv2.erode(nearest.reshape(-1, 2 * _HALF), np.ones((3, 3), np.uint8)).ravel()
+        self._ranges = np.where(eroded < np.finfo(np.float32).max, eroded, np.nan)
         kept = np.unique(cells, return_index=True)[1]
         self._points = rays[kept] + self.eye
         self._areas = CELL**2 * np.abs(rays[kept]).max(1) ** 3 / lengths[kept]  # of each cell at its point, in m²

@@ -21,8 +21,12 @@ DOUBT = 0.03
 """The weight of an imagined view that found nothing. It keeps one poor glimpse from scoring like many good ones."""
 MISS = 0.1
 """A view's say in the scores is its own score plus this: models miss real things more often than they invent them."""
+CLEAR = 0.3
+"""A view in which less of the box is exposed is a glimpse."""
 SHARPNESS = 4
 """A view's say in the box is its score to this power."""
+SURE, SHORT = 0.3, 0.2
+"""The score from which a view's points are taken to be the object's, and the metres by which they may stick out."""
 
 _QUARTER_TURNS = rotation_about_z(np.arange(4) * np.pi / 2).round()
 
@@ -72,8 +76,9 @@ class Track:
         self._take(view, seconds)
 
     def miss(self, exposure: Array, eye: Array, seconds: float) -> None:
-        """Take in a frame that should have found the object."""
-        self._take(self._new_view(eye, self.center, exposure), seconds)
+        """Take in a frame that did not find the object."""
+        if exposure[1].mean() >= CLEAR:
+            self._take(self._new_view(eye, self.center, exposure), seconds)
 
     def restart(self) -> None:
         """Forget the views, since the object has moved."""
@@ -111,8 +116,12 @@ class Track:
         self._fuse_box()
 
     def _fuse_scores(self) -> None:
-        weights = self._views["weight"] * (MISS + self._views["found"])
-        scores = weights @ self._views["scores"] / (weights.sum() + DOUBT)
+        views = self._views
+        weights = views["weight"] * (MISS + views["found"])
+        # That a glimpse scores low says nothing against the object, however many there are.
+        level = weights @ views["found"] / weights.sum()
+        weights[(views["shares"][:, 1] < CLEAR) & (views["found"] < 0.9 * level)] = 0
+        scores = weights @ views["scores"] / (weights.sum() + DOUBT)
         self.kind, self.score = int(scores.argmax()), float(scores.max())
 
     def _fuse_box(self) -> None:
@@ -127,11 +136,23 @@ class Track:
         left, _, right = np.linalg.svd(mean[6:].reshape(3, 3))
         left[:, 2] *= np.sign(np.linalg.det(left @ right))
         self.rotation = left @ right
-        # Each face is placed by the views that saw it, so two halves of a long table make a whole one.
-        centers, halves = (boxes[:, :3] - mean[:3]) @ self.rotation, boxes[:, 3:6] / 2
+        low, high = self._place_faces(mean[:3], weights)
+        self.center, self.size = mean[:3] + self.rotation @ (high - low) / 2, np.maximum(high + low, mean[3:6] / 2)
+
+    def _place_faces(self, origin: Array, weights: Array) -> Array:
+        """Return how far out from `origin` the faces lie, as rows (-x, -y, -z) and (x, y, z).
+
+        Each is placed by the views that saw it, so two halves of a long table make a whole one.
+        """
+        boxes = self._views["box"]
+        centers, halves = (boxes[:, :3] - origin) @ self.rotation, boxes[:, 3:6] / 2
+        faces = np.hstack([halves - centers, halves + centers])
         says = weights[:, None] * (0.1 + self._views["faces"]) ** 2
-        low, high = ((says * np.hstack([centers - halves, centers + halves])).sum(0) / says.sum(0)).reshape(2, 3)
-        self.center, self.size = mean[:3] + self.rotation @ (low + high) / 2, np.maximum(high - low, mean[3:6] / 2)
+        # A view whose box stops short of what two others measured on the object has seen only a part of it.
+        points = (self._views["surface"][self._views["found"] >= SURE] - origin) @ self.rotation
+        extents = np.hstack([-points.min(1), points.max(1)])
+        says[(extents > faces[:, None] + SHORT).sum(1) >= 2] *= 1e-3
+        return ((says * faces).sum(0) / says.sum(0)).reshape(2, 3)
 
 
 def _repeat(old: np.void, new: np.void, seconds: float) -> None:

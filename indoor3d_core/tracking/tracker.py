@@ -24,8 +24,8 @@ FOUND = 0.08
 """The score from which a sighting starts a track, or shows that an object is still there."""
 WEAK, WEAK_SECONDS = 0.15, 5.0
 """A track with a lower score is forgotten when it has not been found for this long."""
-CLEAR, WELL_IN_VIEW = 0.3, 0.8
-"""The share of a box that must be exposed for a miss to lower its score and, in a picture, to show that it is gone."""
+WELL_IN_VIEW = 0.8
+"""The share of a box that must be within a picture for a miss to show that it is gone."""
 GONE, MOVED = 0.25, 0.4
 """The share of its surface that is seen through if an object is gone, or has moved and is found near its place."""
 ABSENT_FRAMES, EMPTY_SECONDS, MISSED_SECONDS = 3, 0.5, 2.0
@@ -121,13 +121,13 @@ class Tracker:
 
     def _revise(self, track: Track, sighting: Sighting | None, exposure: Array, sight: Sight) -> bool:
         """Apply one frame to one track, and tell whether the object may show in it."""
-        found, (in_view, clear) = sighting is not None and sighting.box.scores[0] >= FOUND, exposure.mean(1)
+        found, in_view = sighting is not None and sighting.box.scores[0] >= FOUND, exposure[0].mean()
         if sighting is None and not in_view:
             track.absences = 0
             return False
         if isinstance(sight, PointSight):
             points, weights = track.surface()
-            absent = weights @ sight.is_empty(points) > (MOVED if found else GONE)
+            absent = float(weights @ sight.is_empty(points)) > (MOVED if found else GONE)
             expected, patience, lingers = True, EMPTY_SECONDS, found
         else:
             # From anywhere else, a wall may be in the way.
@@ -147,7 +147,7 @@ class Tracker:
             track.absences = 0
         if sighting is not None:
             track.add(sighting, sight.eye, self._step)
-        elif expected and clear >= CLEAR:
+        elif expected:
             track.miss(exposure, sight.eye, self._step)
         return expected
 
