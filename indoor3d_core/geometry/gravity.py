@@ -100,7 +100,8 @@ class Survey:
     @classmethod
     def of(cls, points: Array, view: Array, has_sensor: bool = True) -> Survey:
         """Survey valid (N, 3) points, which lie along the axis `view`."""
-        near = np.einsum("ij,ij->i", points, points) < SENSOR_RANGE**2
+        squares = np.einsum("ij,ij->i", points, points)
+        near = (squares > 1e-6) & (squares < SENSOR_RANGE**2)
         # A file does not say whether it holds a camera's view, but one along z does.
         has_sensor = has_sensor or bool(view[2] and 2 * near.sum() > len(near))
         if has_sensor and not near.all():

@@ -13,8 +13,8 @@ _SHARE, _MEMORY, _SUREST = 0.5, 0.95, 12.0
 """Views overlap, so each adds only a share of its evidence. Earlier evidence fades by view, and has a limit."""
 _LOYALTY, _NEARBY = 3.0, np.radians(10)
 """Log odds for a vertical that continues the last one, and the angle over which they fall off."""
-_NOISE, _SLOWEST = np.radians(1.5), 0.25
-"""A larger change of tilt is followed at once. Of a smaller one, at least this share is."""
+_TILTING, _MOVING, _SLOWEST = np.radians(1.0), 0.008, 0.2
+"""An estimate is followed at once if the tilt or the distances changed by this much. Else at least this share is."""
 
 
 class SteadyGravity:
@@ -40,15 +40,16 @@ class SteadyGravity:
         if survey.is_blank:
             return survey.verticals(roll, self._up).ups[0]
         outline = _outline(survey)
-        last = self._up if _alike(outline, self._outline) else None
+        changes = _changes(outline, self._outline)
+        last = self._up if _alike(changes) else None
         verticals = survey.verticals(roll, last)
         # A camera that stands still sees nothing new, and repeating a doubtful view must not make it a sure one.
-        if is_new := not _alike(outline, self._counted_outline):
+        if is_new := not _alike(_changes(outline, self._counted_outline)):
             self._count_evidence()
         best = self._choose(verticals, last)
         if is_new:
             self._counted_outline, self._evidence = outline, _evidence(verticals)
-        self._outline, self._up = outline, _smoothed(verticals.ups[best], last)
+        self._outline, self._up = outline, _smoothed(verticals.ups[best], last, changes)
         return self._up
 
     def _count_evidence(self) -> None:
@@ -76,10 +77,11 @@ def _evidence(verticals: Verticals) -> Array:
     return np.maximum((verticals.scores - excluded).max(axis=1) - verticals.scores.max(), -_SUREST)
 
 
-def _smoothed(up: Array, last: Array | None) -> Array:
+def _smoothed(up: Array, last: Array | None, changes: Array) -> Array:
     if last is None:
         return up
-    up = last + np.clip(np.linalg.norm(up - last) / _NOISE, _SLOWEST, 1) * (up - last)
+    motion = max(float(np.linalg.norm(up - last)) / _TILTING, float(np.median(changes)) / _MOVING)
+    up = last + min(max(motion, _SLOWEST), 1) * (up - last)
     return up / np.linalg.norm(up)
 
 
@@ -92,7 +94,11 @@ def _outline(survey: Survey) -> Array:
     return np.bincount(cells, np.log(distances), 12**3) / np.where(counts >= 5, counts, np.nan)
 
 
-def _alike(first: Array, second: Array) -> bool:
+def _changes(first: Array, second: Array) -> Array:
+    """Return how much two outlines differ, in each direction that both have."""
     differences = np.abs(first - second)
-    shared = differences[np.isfinite(differences)]
-    return bool(len(shared) and shared.mean() < _NEW_VIEW)
+    return differences[np.isfinite(differences)]
+
+
+def _alike(changes: Array) -> bool:
+    return bool(len(changes) and changes.mean() < _NEW_VIEW)

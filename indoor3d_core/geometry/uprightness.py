@@ -89,7 +89,7 @@ def _ends(heights: Array) -> tuple[float, float]:
 @njit(cache=True, nogil=True)
 def _count(row: Array, first: int, place: float, weight: float) -> None:
     """Share a weight between the two knots around a place from 0 to 1."""
-    place = min(max(place, 0.0), 0.9999) * (_KNOTS - 1)
+    place = min(place, 0.9999) * (_KNOTS - 1) if place > 0 else 0.0  # NaN too must stay within the row
     knot = int(place)
     row[first + knot] += weight * (knot + 1 - place)
     row[first + knot + 1] += weight * (place - knot)

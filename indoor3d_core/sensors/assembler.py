@@ -280,7 +280,7 @@ class FrameAssembler:
         if self._lacks_tf(frame_of(image), moment):
             self._notify(
                 Caution(
-                    f"TF knows neither '{frame_of(image)}' nor '{moment.frame}', so colour is taken to be seen from "
+                    f"TF places neither '{frame_of(image)}' nor '{moment.frame}', so colour is taken to be seen from "
                     "the depth sensor's place. Publish the camera's static TF, or align depth to colour."
                 )
             )
@@ -291,11 +291,12 @@ class FrameAssembler:
         return colour, self._locator.pose(frame_of(image), then, "no TF to colour", advice)
 
     def _lacks_tf(self, image_frame: str, moment: Moment) -> bool:
-        """Whether a sensor and its colour camera have different frames, and TF has had its time but knows neither."""
+        """Whether a sensor and its colour camera have different frames, and TF has had its time but places neither."""
         if image_frame == moment.frame or moment.starting or self._locator.is_fixed(moment.frame):
             return False
-        on_a_base = moment.frame.endswith(BASE_FRAMES)
-        return not (on_a_base or self._locator.tf.knows(image_frame) or self._locator.tf.knows(moment.frame))
+        # A parent counts and a child does not, since a node may hang a frame of its own from the input's.
+        is_placed = any(len(self._locator.tf.lineage(frame)) > 1 for frame in (image_frame, moment.frame))
+        return not (is_placed or moment.frame.endswith(BASE_FRAMES))
 
     def _poses(self, moment: Moment) -> dict[str, Array]:
         poses = {}

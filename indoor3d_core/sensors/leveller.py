@@ -54,12 +54,7 @@ class Leveller:
             frame, view = self._in_named_axes(frame, up, settings.cloud_axes, shares_image_frame)
         has_points = frame.depth is not None or frame.cloud is not None
         if at_ceiling := bool(up is not None and view[2] and _z_is_up(up)):
-            self._notify(
-                Caution(
-                    f"Gravity says that the camera '{frame.frame_id}' looks at the ceiling. If it does not, that "
-                    "frame has body axes: give the data an optical frame (z forward), or set gravity to estimate."
-                )
-            )
+            self._notify(_along_up(frame))
         if up is not None:
             frame = replace(frame, level_from_frame=levelling(up, view))
         elif has_points and frame.level_from_frame is None:
@@ -93,7 +88,8 @@ class Leveller:
                 f"The cloud's points are x forward, but its frame '{frame.frame_id}' is optical (z forward), as "
                 "Gazebo publishes them. They are turned into optical axes. cloud_axes overrides this."
             )
-        turned = replace(frame.cloud, xyz=frame.cloud.xyz[:, [1, 2, 0]] * np.array([-1, -1, 1], np.float32))
+        # OPTICAL_FROM_BODY, without the product that would multiply Gazebo's infinities by zero.
+        turned = replace(frame.cloud, xyz=frame.cloud.xyz.take([1, 2, 0], axis=1) * np.array([-1, -1, 1], np.float32))
         return replace(frame, cloud=turned), np.array(OPTICAL_VIEW)
 
     def _is_optical(self, frame: Frame, up: Array | None, shared: bool) -> bool:
@@ -117,6 +113,15 @@ class Leveller:
             # A running mean, so that one doubtful view does not add up to a sure one.
             self._mislabelled_odds += 0.5 * (optical - body - self._mislabelled_odds)
         return bool(self._mislabelled_odds > _OVERRULING_TF)
+
+
+def _along_up(frame: Frame) -> Caution:
+    if frame.cloud is None:
+        found = f"Gravity says that the camera '{frame.frame_id}' looks at the ceiling. If it does not"
+    else:
+        found = f"The cloud lies above the origin of '{frame.frame_id}'. If it is a camera's view, z forward"
+    advice = "give the data an optical frame (z forward), or set gravity to estimate"
+    return Caution(f"{found}, that frame has body axes: {advice}.")
 
 
 def _z_is_up(up: Array) -> bool:

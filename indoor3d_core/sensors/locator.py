@@ -49,6 +49,8 @@ class Locator:
         self.imu = History(1000)
         self.settings, self._uses_depth, self._notify = settings, uses_depth, notify
         self._has_fallen_back = False
+        self._served: set[str] = set()
+        """Frames that have given gravity. After a jump back in time TF has forgotten them, but they will return."""
 
     def is_fixed(self, frame: str) -> bool:
         """Whether a frame belongs to the world (REP 105): it has a name for that, or odom hangs from it."""
@@ -105,7 +107,7 @@ class Locator:
                     raise NotReadyError("TF late", f"{error}. Check that both use one clock.") from None
                 if error.early:
                     begin_later.append(target)
-                elif moment.starting and self.tf.knows(target):
+                elif moment.starting and (target in self._served or self.tf.knows(target)):
                     raise NotReadyError("no gravity", f"{error} yet.") from None
             else:
                 return self._announced(up, target)
@@ -119,6 +121,7 @@ class Locator:
         return None
 
     def _announced(self, up: Array, target: str) -> Array:
+        self._served.add(target)
         self._notify(f"Gravity comes from TF: z of '{target}' is up.")
         return up
 

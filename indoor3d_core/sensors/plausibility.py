@@ -15,7 +15,7 @@ from indoor3d_core.sensors.remarks import Caution
 _FEWEST_POINTS = 100
 _SMALLEST_ROOM, _HIGHEST_SENSOR = 0.6, 4.0
 """Metres: the distance that nine points in ten stay within, and the height above the lowest tenth."""
-_FAR_OFF, _SURE = np.cos(np.radians(15)), 10.0
+_FAR_OFF, _SURE = np.cos(np.radians(15)), 7.0
 """Gravity is doubted if a direction this far from it is more likely by these log odds."""
 _MOST_CREDIT = 5
 """After this many sound frames or more, it takes one more bad ones to warn, so a passing hand does not."""
