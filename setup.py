@@ -42,8 +42,10 @@ setup(
         files("config/train", "*.yaml"),
     ],
     install_requires=[
+        'backports.zstd; python_version < "3.14"',
         "huggingface_hub",
         "llvmlite",
+        "lz4",
         "numba",
         "numpy>=1.22",
         "opencv-python-headless",

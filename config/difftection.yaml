@@ -18,5 +18,6 @@
     # score_threshold: 0.3
     # classes: [chair, table]
     # gravity_frame: base_link
+    # camera_roll: 180
     # output_frame: odom
     # level_frame: difftection_node_level

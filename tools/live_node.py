@@ -18,8 +18,9 @@ from uuid import uuid4
 import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.client import Client
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.publisher import Publisher
+from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.qos import QoSProfile
 from vision_msgs.msg import Detection3DArray
 
@@ -92,6 +93,7 @@ class LiveNode(ExitStack):
         plan = Plan.of(self.interface, {**(arguments or {}), "namespace": self.namespace})
         self.topics |= {role: plan.resolved(role) for role in plan.topics if role in ROLES}
         self.publishers: dict[str, Publisher] = {}
+        self._clients: dict[str, Client] = {}
         self._folder = Path(self.enter_context(TemporaryDirectory(prefix="indoor3d-")))
 
         context = rclpy.Context()
@@ -118,9 +120,10 @@ class LiveNode(ExitStack):
         """Wait for the node to be active, and give each topic that it listens to a new, matched publisher."""
         self.wait(lambda: self.diagnostics)
         self.disconnect()
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # the node is about to match their QoS
         self.publishers = {
             role: self.peer.create_publisher(
-                message_type(role, topic), topic, STATIC_TF_QOS if role == "tf_static" else qos
+                message_type(role, topic), topic, STATIC_TF_QOS if role == "tf_static" else qos, event_callbacks=quiet
             )
             for role, topic in self.topics.items()
             if f"received: {topic}" in self.status()
@@ -152,6 +155,15 @@ class LiveNode(ExitStack):
         self._executor.spin_once(0)
         while (left_s := deadline - monotonic()) > 0:
             self._executor.spin_once(left_s)
+
+    def call(self, service: Any, name: str, **request: Any) -> Any:
+        """Call one of the node's own services, such as `get_state`, and return the answer."""
+        if name not in self._clients:
+            self._clients[name] = self.peer.create_client(service, f"{self.interface.name}/{name}")
+        self.wait(self._clients[name].service_is_ready)
+        answer = self._clients[name].call_async(service.Request(**request))
+        self.wait(answer.done)
+        return answer.result()
 
     def status(self) -> dict[str, str]:
         """Return the values of the newest diagnostics."""

@@ -13,8 +13,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from threading import Event
-from time import monotonic
+from time import monotonic, sleep
 
 import rclpy
 from rclpy.duration import Duration
@@ -30,7 +29,7 @@ from indoor3d_core.io.bag_topics import choose_topics, lead_of
 from indoor3d_core.ros.inputs import STATIC_TF_QOS, queue_depth
 from indoor3d_core.ros.interface import COMPRESSED, is_compressed
 from indoor3d_core.ros.messages import message_class
-from indoor3d_core.ros.process import BAD_SETUP
+from indoor3d_core.ros.process import BAD_SETUP, Stop
 from indoor3d_core.sensors.assembler import ROLES
 from indoor3d_core.sensors.headers import SECOND
 
@@ -42,7 +41,7 @@ _MOST_BEHIND_S = 0.5
 """A player that falls further behind carries on from there, instead of catching up in a burst."""
 
 
-def main(stopping: Event) -> int:
+def main(stop: Stop) -> int:
     options = _options()
     try:
         with Bag(options.bag) as bag:
@@ -52,9 +51,9 @@ def main(stopping: Event) -> int:
                 return 0
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
             try:
-                player = BagPlayer(bag, topics, options.rate, stopping)
-                player.wait_for(options.wait_for)
-                player.play(options.loop)
+                player = BagPlayer(bag, topics, options.rate, stop)
+                if player.wait_for(options.wait_for):
+                    player.play(options.loop)
             finally:
                 rclpy.shutdown()
     except InputError as error:
@@ -64,8 +63,8 @@ def main(stopping: Event) -> int:
 
 
 class BagPlayer:
-    def __init__(self, bag: Bag, topics: Mapping[str, str], rate: float, stopping: Event) -> None:
-        self._bag, self._rate, self._stopping = bag, rate, stopping
+    def __init__(self, bag: Bag, topics: Mapping[str, str], rate: float, stop: Stop) -> None:
+        self._bag, self._rate, self._stop = bag, rate, stop
         self._node = Node("bag_player")
         self._clock = self._node.create_publisher(Clock, "/clock", 10)
         # One topic may fill two roles, and is played once.
@@ -77,14 +76,16 @@ class BagPlayer:
             self._publishers[role] = self._node.create_publisher(kind, _played_name(bag, role, topic), qos)
         self._ticked_at = 0.0
 
-    def wait_for(self, node: str) -> None:
-        """Return once the node of this full name listens, or at once if the name is empty."""
+    def wait_for(self, node: str) -> bool:
+        """Wait until the node of this full name listens, if one is named. Return False if a signal comes first."""
         topic = self._publishers[lead_of(self._topics)].topic_name
-        while node and not self._stopping.wait(0.1):
+        while node and not self._stop.requested:
+            sleep(0.1)
             listeners = self._node.get_subscriptions_info_by_topic(topic)
             if any(f"{each.node_namespace.rstrip('/')}/{each.node_name}" == node for each in listeners):
-                self._stopping.wait(_SETTLE_S)
-                return
+                sleep(_SETTLE_S)
+                break
+        return not self._stop.requested
 
     def play(self, loop: bool) -> None:
         logger = self._node.get_logger()
@@ -94,11 +95,11 @@ class BagPlayer:
         for role, _, _, data in reversed(list(islice(self._bag.serialised(static), STATIC_TF_QOS.depth))):
             self._publishers[role].publish(data)
         while self._play_once() and loop:
-            self._stopping.wait(TICK_S)
-        if not self._stopping.is_set():
+            sleep(TICK_S)
+        if not self._stop.requested:
             for publisher in self._publishers.values():
                 publisher.wait_for_all_acked(Duration(seconds=3))
-            logger.info("The bag has ended.")
+            logger.info(f"The bag has ended. {self._bag.damage()}".strip())
 
     def _play_once(self) -> bool:
         """Return whether the end was reached."""
@@ -106,10 +107,10 @@ class BagPlayer:
         for role, _, recorded_ns, data in self._bag.serialised(self._topics):
             gap_s = 0 if previous_ns is None else max(0, recorded_ns - previous_ns) / SECOND / self._rate
             due_at, previous_ns = max(due_at + gap_s, monotonic() - _MOST_BEHIND_S), recorded_ns
-            while (early_s := due_at - monotonic()) > 0 and not self._stopping.is_set():
+            while (early_s := due_at - monotonic()) > 0 and not self._stop.requested:
                 self._tick(recorded_ns - round(early_s * self._rate * SECOND))
-                self._stopping.wait(min(early_s, TICK_S))
-            if self._stopping.is_set():
+                sleep(min(early_s, TICK_S))
+            if self._stop.requested:
                 return False
             self._tick(recorded_ns)
             self._publishers[role].publish(data)

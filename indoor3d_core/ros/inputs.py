@@ -82,7 +82,7 @@ class Inputs:
         role = self.assembler.lead
         if self._node.count_publishers(topic := self.topics[role]):
             return ""
-        kind, own = f"sensor_msgs/msg/{message_type(role, topic).__name__}", {"overlay", "cloud"}
+        kind, own = f"sensor_msgs/msg/{message_type(role, topic).__name__}", {"overlay", "overlay_cloud"}
         others = [
             name
             for name, kinds in sorted(self._node.get_topic_names_and_types())

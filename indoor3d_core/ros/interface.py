@@ -15,11 +15,11 @@ TOPICS = {
     "objects": "All remembered objects, with tracking:=true.",
     "markers": "The boxes, for RViz.",
     "overlay": "The colour image with the boxes drawn in.",
-    "cloud": "The input as thinned, coloured points, for RViz.",
+    "overlay_cloud": "The input as thinned, coloured points, for RViz.",
     "vision_info": "The model in use.",
     "label_info": "The classes that are reported.",
 }
-_DEPTH_TOPICS = ("depth", "depth_camera_info", "points", "cloud")
+_DEPTH_TOPICS = ("depth", "depth_camera_info", "points", "overlay_cloud")
 TF_TOPICS = {"tf": "Moving transforms.", "tf_static": "Static transforms."}
 """These are absolute: `/tf` and `/tf_static`."""
 COMPRESSED = {"image": "/compressed", "depth": "/compressedDepth"}
@@ -41,6 +41,11 @@ class NodeInterface:
     """Of the node and its executable."""
     defaults: Settings
     uses_depth: bool
+
+    @property
+    def stem(self) -> str:
+        """The name of its files in `config`."""
+        return self.name.removesuffix("_node")
 
     @property
     def settings(self) -> dict[str, Field]:

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import typing
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -69,7 +70,7 @@ def _process(plan: Plan, executable: str, package: str = PACKAGE, **options: Any
 
 def _literal(value: Any) -> Any:
     if isinstance(value, list):
-        return ParameterValue(json.dumps(value))
+        return ParameterValue(value, value_type=typing.List[str])  # noqa: UP006 (launch knows only this spelling)
     return ParameterValue(value, value_type=str) if isinstance(value, str) else value
 
 

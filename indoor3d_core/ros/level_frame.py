@@ -1,16 +1,14 @@
 """A TF frame in which RViz shows the scene upright, on a robot that has no such frame of its own."""
 
 import numpy as np
-from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.lifecycle import LifecycleNode
-from scipy.spatial.transform import Rotation
 from tf2_msgs.msg import TFMessage
 
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.transforms import Array, levelling
+from indoor3d_core.geometry.transforms import Array, levelling, rigid
 from indoor3d_core.ros.interface import topic_name
 from indoor3d_core.ros.messages import LATCHED, make
-from indoor3d_core.sensors.encode import header_message
+from indoor3d_core.sensors.encode import transform_message
 from indoor3d_core.sensors.headers import tf_name
 
 _UPRIGHT_CAMERA = levelling(up=(0, -1, 0))
@@ -38,10 +36,5 @@ class LevelFrame:
         if unchanged or parent in ("", self._name):
             return
         self._parent, self._frame_from_level = parent, rotation
-        x, y, z, w = Rotation.from_matrix(rotation).as_quat().tolist()
-        link = TransformStamped(
-            header=header_message(make, parent, frame.stamp_ns),
-            child_frame_id=self._name,
-            transform=Transform(translation=Vector3(), rotation=Quaternion(x=x, y=y, z=z, w=w)),
-        )
+        link = transform_message(make, frame.stamp_ns or 0, parent, self._name, rigid(rotation))
         self._publisher.publish(TFMessage(transforms=[link]))

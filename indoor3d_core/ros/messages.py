@@ -19,10 +19,10 @@ def message_class(typename: str) -> type:
 
 def make(typename: str, **fields: Any) -> Any:
     """The message factory that `sensors.encode` asks for."""
-    return message_class(typename)(**{name: _field(value) for name, value in fields.items()})
+    return message_class(typename)(**{name: message_field(value) for name, value in fields.items()})
 
 
-def _field(value: Any) -> Any:
+def message_field(value: Any) -> Any:
     if not isinstance(value, np.ndarray):
         return value
     # rclpy takes an `array` as it is, but checks any other sequence byte by byte.

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
-from threading import Event
 from time import perf_counter
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -17,10 +16,11 @@ from indoor3d_core.ros.inputs import Inputs
 from indoor3d_core.ros.interface import NodeInterface
 from indoor3d_core.ros.outputs import Outputs
 from indoor3d_core.ros.parameters import Parameters
-from indoor3d_core.ros.process import explain_import
+from indoor3d_core.ros.process import Stop, explain_import
 from indoor3d_core.ros.worker import Worker
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.headers import MILLISECOND, stamp_of
+from indoor3d_core.sensors.remarks import Caution
 from indoor3d_core.settings import Settings
 from indoor3d_core.tracking.tracker import Tracker
 
@@ -32,12 +32,12 @@ POLL_S, REPORT_S = 0.2, 1.0
 class DetectorNode(LifecycleNode):
     """Configuring loads and warms the model, and activating subscribes. Callbacks only pair; a worker detects."""
 
-    def __init__(self, interface: NodeInterface, load: Load, stopping: Event) -> None:
-        """Setting `stopping` makes the node give up waiting for a model to load."""
+    def __init__(self, interface: NodeInterface, load: Load, stop: Stop) -> None:
+        """Requesting `stop` makes the node give up waiting for a model to load."""
         super().__init__(interface.name)
         self._choices = Parameters(self, interface)
         self.errors, self.worker = ErrorLog(self.get_logger()), Worker()
-        self._load, self._stopping = load, stopping
+        self._load, self._stop = load, stop
         self._detector: Detector | None = None
         self._tracker: Tracker | None = None
         self._inputs: Inputs | None = None
@@ -53,7 +53,7 @@ class DetectorNode(LifecycleNode):
         self.get_logger().info(f"Loading {settings.model}.")
         loading = self.worker.submit(partial(self._prepare, settings))
         while not wait([loading], POLL_S).done:
-            if self._stopping.is_set():
+            if self._stop.requested:
                 return TransitionCallbackReturn.FAILURE
         if error := loading.exception():
             self.errors.report(error, always=True)
@@ -104,7 +104,11 @@ class DetectorNode(LifecycleNode):
             self._outputs.describe(self._detector, self._choices.settings)
 
     def _remark(self, text: str) -> None:
-        self.get_logger().info(text)
+        # rclpy lets one line of code log at only one severity.
+        if isinstance(text, Caution):
+            self.get_logger().warning(text)
+        else:
+            self.get_logger().info(text)
 
     def _poll(self) -> None:
         if self._inputs:

@@ -38,7 +38,7 @@ class Outputs:
         self._objects = create(Detection3DArray, "objects", 10)
         self._markers = create(MarkerArray, "markers", 10)
         self._overlay = create(Image, "overlay", 1)
-        self._cloud = create(PointCloud2, "cloud", 1) if interface.uses_depth else None
+        self._cloud = create(PointCloud2, "overlay_cloud", 1) if interface.uses_depth else None
         # LabelInfo came with vision_msgs 4.1.
         kinds = {"vision_info": "VisionInfo", "label_info": "LabelInfo"}
         self._infos = {

@@ -1,9 +1,10 @@
 """The entry points of the executables. They import no library until signals and failed imports are handled."""
 
+import gc
+import os
 import signal
 import sys
 from importlib import import_module
-from threading import Event
 from typing import Any
 
 from indoor3d_core.ros.interface import NodeInterface
@@ -11,6 +12,15 @@ from indoor3d_core.ros.interface import NodeInterface
 BAD_SETUP = 2
 """The exit status for bad parameters, a missing library, or a model that cannot load."""
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SMALL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
+"""torch keeps a CPU kernel for each of the last 1024 tensor shapes, and the number of regions varies from picture to
+picture. Those caches would fill with hundreds of megabytes, at a pace that the scene sets."""
+
+
+class Stop:
+    """Whether a signal has come. An Event would not do: its lock may be held by the thread that the handler runs on."""
+
+    requested = False
 
 
 def run_node(interface: NodeInterface, module: str) -> int:
@@ -18,6 +28,7 @@ def run_node(interface: NodeInterface, module: str) -> int:
 
     `module` has the `load_detector`. It is imported late, since torch takes seconds and bad parameters come first.
     """
+    os.environ.update({name: size for name, size in _SMALL_CACHES.items() if name not in os.environ})
     return _run("indoor3d_core.ros.spinning", interface, module)
 
 
@@ -34,12 +45,12 @@ def explain_import(error: ImportError) -> str:
 
 
 def _run(module: str, *arguments: Any) -> int:
-    """Call a module's `main` with an event that either signal sets."""
-    stopping = Event()
+    """Call a module's `main` with a `Stop` that either signal requests."""
+    stop = Stop()
     for number in _SIGNALS:
-        signal.signal(number, lambda *_: stopping.set())
+        signal.signal(number, lambda *_: setattr(stop, "requested", True))
     try:
-        return import_module(module).main(stopping, *arguments)
+        return import_module(module).main(stop, *arguments)
     except ImportError as error:
         print(explain_import(error), file=sys.stderr)
         return BAD_SETUP
@@ -47,3 +58,4 @@ def _run(module: str, *arguments: Any) -> int:
         # A launch file repeats the terminal's signal, and Python drops its handlers while it exits.
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        gc.freeze()  # collecting torch's objects at exit takes much of the five seconds that `ros2 launch` allows

@@ -9,7 +9,7 @@ from indoor3d_core.ros.launch_plan import Plan
 
 def rviz_config(folder: Path, plan: Plan, fixed_frame: str = "") -> str:
     """Return the text of the node's configuration in `folder`, whose topics are the node's own relative names."""
-    config = yaml.safe_load((folder / f"{plan.interface.name.removesuffix('_node')}.rviz").read_text())
+    config = yaml.safe_load((folder / f"{plan.interface.stem}.rviz").read_text())
     manager, level = config["Visualization Manager"], plan.value("level_frame")
     # Without tracking or an output frame nothing promises a robot's TF, or any TF at all.
     own = plan.value("tracking_frame") if plan.value("tracking") else plan.value("output_frame") or level
