@@ -39,7 +39,9 @@ class View:
             )
         picture, level = rectified(frame.colour), frame.level_from_frame
         up = None if level is None else picture.optical_from_frame[:3, :3] @ level[2, :3]
-        return cls(resized(picture, *sizing(picture.camera)), up)
+        camera = picture.camera
+        square_pixels = camera.resized(camera.width, max(1, round(camera.height * camera.fx / camera.fy)))
+        return cls(resized(picture, *sizing(square_pixels)), up)
 
     @property
     def camera(self) -> Camera:

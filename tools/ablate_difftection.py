@@ -6,7 +6,7 @@ python -m tools.ablate_difftection RUN_FOLDER [--frames N] [--json FILE]
 import argparse
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, product
 from pathlib import Path
@@ -95,18 +95,6 @@ def _cell(value: Any) -> str:
     return "-" if value is None else value if isinstance(value, str) else f"{value:.1f}"
 
 
-class Pooled(Omni3DEvaluation):
-    """The scores of several evaluations together, with no box matched again."""
-
-    def __init__(self, parts: Sequence[Omni3DEvaluation]) -> None:
-        super().__init__()
-        for part in parts:
-            for name, ranking in part._rankings.items():
-                self._labels[name] += part._labels[name]
-                for scores, outcomes in zip(ranking._scores, ranking._outcomes, strict=True):
-                    self._rankings[name].add(scores, outcomes)
-
-
 def detection_table(run: Path, rooms: list[list[Frame]]) -> Table:
     table, scores, by_room = Table("Detection"), {}, {}
     for name, stage in DETECTORS.items():
@@ -126,7 +114,9 @@ def detection_table(run: Path, rooms: list[list[Frame]]) -> Table:
     # Every row is scored on the same draws, so what a room's difficulty adds to both cancels.
     draws = np.random.default_rng(0).integers(len(rooms), size=(RESAMPLES, len(rooms)))
     resampled = {
-        row: np.array([Pooled([parts[index] for index in draw]).summary()["ap3d"] for draw in draws], float)
+        row: np.array(
+            [Omni3DEvaluation.pooled([parts[index] for index in draw]).summary()["ap3d"] for draw in draws], float
+        )
         for row, parts in with_progress(by_room.items(), "Resampling")
     }
     for row, collected in scores.items():
@@ -188,8 +178,7 @@ def novel_view_table(run: Path, pairs: list[Pair]) -> Table:
 def reconstruction(unet: ControlledUnet, view: View) -> Array:
     base, device = unet.base, unet.prompt.device
     with mixed_precision(device, base.unet.dtype):
-        picture = base.decode(base.encode(stack_pictures([view], device)))[0].float()
-    return (127.5 * (picture.permute(1, 2, 0).clamp(-1, 1) + 1)).cpu().numpy()
+        return base.decode(base.encode(stack_pictures([view], device)))[0]
 
 
 def correspondence_table(run: Path, pairs: list[Pair]) -> Table:

@@ -2,11 +2,11 @@
 architecture: cube-rcnn
 model:
   classes: [bed, table, sofa, chair, toilet, desk, dresser, night_stand, bookshelf, bathtub]
-  backbone: {name: dinov2-small}
+  backbone: {name: dinov2-small, components: 256}
   head:
-    anchor_sizes: [[40, 80, 160]]
+    anchor_sizes: [[24, 48, 96, 192]]
     proposal_kernel: 1
-    candidates: 1500
+    candidates: 2000
     proposals: 128
     sampled_anchors: 128
     sampled_regions: 48
@@ -20,8 +20,9 @@ model:
 data:
   - {rendered: {frames: 14000, seed: 20, colour: true}, weight: 0.6}
   - {rendered: {frames: 10000, seed: 21, colour: true, varied_cameras: true}, weight: 0.4}
-augmentation: {feature_noise: 0.3}
-steps: 1000
+# A mirrored map of cached features is not that of the mirrored picture, and did not help.
+augmentation: {feature_noise: 0.3, mirror: 0}
+steps: 3000
 batch: 12
 score_threshold: 0.4
 optimiser: {learning_rate: 2.0e-3}

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from indoor3d_core.errors import InputError, missing_extra
 from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.transforms import Array
 
 WEIGHTS = "diffusion_pytorch_model.safetensors"
 NETWORK_FILES = (
@@ -168,8 +169,10 @@ class Base:
         return self.vae.encode(pictures).latent_dist.mean * self.vae.config.scaling_factor
 
     @torch.no_grad()
-    def decode(self, latents: Tensor) -> Tensor:
-        return self.vae.decode(latents / self.vae.config.scaling_factor).sample
+    def decode(self, latents: Tensor) -> Array:
+        """Return (N, height, width, 3) uint8 RGB."""
+        pictures = self.vae.decode(latents / self.vae.config.scaling_factor).sample.float().permute(0, 2, 3, 1)
+        return ((pictures + 1) * 127.5).round().clamp(0, 255).byte().cpu().numpy()
 
     def noised(self, latents: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Draw timesteps and noise. Return the noisy latents, the timesteps, and what the UNet should predict."""

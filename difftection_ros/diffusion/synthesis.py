@@ -22,5 +22,4 @@ def novel_view(unet: ControlledUnet, source: View, source_from_target: Array, st
         for timestep in base.scheduler.timesteps[:steps]:  # rounding can add one more, which is negative
             predicted = unet.denoise(latents, timestep[None].to(device), guidance)
             latents = base.scheduler.step(predicted, timestep, latents).prev_sample
-        picture = base.decode(latents)[0].float()
-    return ((picture.permute(1, 2, 0) + 1) * 127.5).round().clamp(0, 255).byte().cpu().numpy()
+        return base.decode(latents)[0]

@@ -38,6 +38,16 @@ class Omni3DEvaluation:
         self._labels: defaultdict[str, Array] = defaultdict(lambda: np.zeros(len(_MATCHINGS), int))
         self._rankings: defaultdict[str, Ranking] = defaultdict(Ranking)  # outcomes by matching and threshold
 
+    @classmethod
+    def pooled(cls, parts: Sequence["Omni3DEvaluation"]) -> "Omni3DEvaluation":
+        """Return several evaluations as one, with no box matched again."""
+        whole = cls()
+        for part in parts:
+            for name, ranking in part._rankings.items():
+                whole._labels[name] += part._labels[name]
+                whole._rankings[name].extend(ranking)
+        return whole
+
     def add(self, frame: Frame, boxes: Boxes) -> None:
         """Match boxes, given in the frame's coordinates, with its labels."""
         assert frame.labels is not None

@@ -31,6 +31,10 @@ class Ranking:
         self._scores.append(scores)
         self._outcomes.append(outcomes)
 
+    def extend(self, other: "Ranking") -> None:
+        self._scores += other._scores
+        self._outcomes += other._outcomes
+
     def outcomes(self) -> Array:
         """Return the rows, the best score first. Equal scores stay in the order in which they were added."""
         return np.concatenate(self._outcomes)[np.argsort(-np.concatenate(self._scores), kind="stable")]

@@ -57,4 +57,4 @@ def test_pooled_rooms_score_as_if_evaluated_together(rendered_frames):
         for evaluation in (parts[-1], together):
             evaluation.add(frame, boxes)
     assert 0 < together.summary()["ap3d"] < 100
-    assert tool.Pooled(parts).summary() == together.summary()
+    assert tool.Omni3DEvaluation.pooled(parts).summary() == together.summary()

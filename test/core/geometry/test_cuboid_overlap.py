@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 from scipy.spatial.transform import Rotation
 
 from indoor3d_core.geometry.boxes import Boxes
-from indoor3d_core.geometry.cuboid_overlap import cuboid_iou, suppress_cuboids
+from indoor3d_core.geometry.cuboid_overlap import cuboid_iou, merge_cuboids, suppress_cuboids
 from indoor3d_core.geometry.overlap import iou_matrix
 from indoor3d_core.geometry.transforms import rigid
 
@@ -143,3 +143,13 @@ def test_suppression_agrees_with_the_plain_loop():
         if all(overlap[row, best] <= 0.15 or boxes.classes[row] != boxes.classes[best] for best in kept):
             kept.append(row)
     assert 10 < len(kept) < 140 and suppress_cuboids(boxes, 0.15).tolist() == kept
+
+
+def test_merging_averages_a_class_along_the_best_box_s_axes():
+    rows = [[0, 0, 0, 2, 1, 1, 0], [0.2, 0, 0, 1, 2, 1, np.pi / 2], [0, 0, 0, 2, 1, 1, 0], [9, 0, 0, 2, 1, 1, 0]]
+    merged = merge_cuboids(Boxes.from_upright(rows, "aaba", [1, 0.5, 0.4, 0.3]), 0.2)
+    weight = 0.25 * 1.8 / 2.2
+    assert merged.classes == ("a", "b", "a") and merged.scores.tolist() == [1, 0.4, 0.3]
+    np.testing.assert_allclose(merged.center[:, 0], [0.2 * weight / (1 + weight), 0, 9])
+    np.testing.assert_allclose(merged.size, [[2, 1, 1]] * 3)
+    assert not len(merge_cuboids(Boxes.empty(), 0.2))
