@@ -137,6 +137,7 @@ def _detect_in_bag(detector: Detector, form: Form, moments: Iterable[Messages]) 
             uses_image=detector.uses_image,
             uses_point_colours=detector.uses_point_colours,
             colour_if_present=False,
+            notify=lambda remark: None,
         )
         return {frame.stamp_ns // GAP: (frame.frame_id, detector.detect(frame)) for frame, _ in read_frames(source)}
 

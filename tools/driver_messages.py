@@ -32,9 +32,7 @@ class Shot:
         if frame.depth is None or frame.level_from_frame is None or frame.depth.camera.distortion:
             raise InputError(f"Frame {frame.name} needs rectified depth and gravity to be shown in a driver's form.")
         self._frame, self._source, self._rig, self._make, self._stamp = frame, frame.depth, rig, make, stamp_ns
-        camera = frame.depth.camera
-        size = (round(rig.colour_scale * side) for side in (camera.width, camera.height))
-        self._colour_camera = replace(camera.resized(*size), distortion=rig.colour_distortion)
+        self._colour_camera = _colour_camera(frame.depth.camera, rig)
         self.colour_from = {
             rig.link: invert(_BODY_FROM_OPTICAL),
             rig.depth_frame: rigid(_pitched(rig.depth_pitch), (rig.baseline, 0, 0)),
@@ -132,6 +130,15 @@ class Shot:
 
     def _transform(self, parent: str, child: str, parent_from_child: Array) -> Any:
         return transform_message(self._make, self._stamp, parent, child, parent_from_child)
+
+
+def _colour_camera(source: Camera, rig: Rig) -> Camera:
+    """Return the rig's colour camera, with the focal length at which its lens takes in the source's width."""
+    camera = source.resized(*(round(rig.colour_scale * side) for side in (source.width, source.height)))
+    if not rig.colour_distortion:
+        return camera
+    gain = _lens(np.array([[[camera.width / 2 / camera.fx, 0]]]), rig.colour_distortion)[0].item()
+    return replace(camera, fx=camera.fx / gain, fy=camera.fy / gain, distortion=rig.colour_distortion)
 
 
 def seen_from(source: DepthImage, camera: Camera, baseline: float = 0.0, pitch: float = 0.0) -> DepthImage:
