@@ -20,4 +20,8 @@ def frames():
 @pytest.fixture(scope="session")
 def start_node():
     """Starts a light node. Use the result in a `with` statement."""
-    return lambda suffixes=None, **parameters: LiveNode({"model": "tr3d-lite", "threads": 1, **parameters}, suffixes)
+
+    def start(suffixes=None, arguments=None, **parameters):
+        return LiveNode({"model": "tr3d-lite", "threads": 1, **parameters}, suffixes, arguments)
+
+    return start

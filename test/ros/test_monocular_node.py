@@ -49,11 +49,8 @@ def assert_same_boxes(boxes, expected):
 
 def test_it_has_only_the_topics_and_parameters_that_apply(node):
     assert set(node.publishers) == {"image", "camera_info", "imu", "tf", "tf_static"}
-    client = node.peer.create_client(ListParameters, "difftection_node/list_parameters")
-    node.wait(client.service_is_ready)
-    answer = client.call_async(ListParameters.Request())
-    node.wait(answer.done)
-    assert {"input", "engine", "ensemble"} & set(answer.result().result.names) == {"ensemble"}
+    names = node.call(ListParameters, "list_parameters").result.names
+    assert {"input", "engine", "ensemble"} & set(names) == {"ensemble"}
 
 
 def test_without_tf_it_answers_draws_and_says_so_once(node, detector, picture):

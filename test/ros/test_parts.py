@@ -2,22 +2,25 @@
 
 import os
 import re
-from dataclasses import fields
+from array import array
+from dataclasses import fields, replace
 from threading import Event
 
 import numpy as np
 import pytest
 import rclpy
+import torch
 import yaml
 from visualization_msgs.msg import Marker
 
 from difftection_ros.defaults import NODE as MONOCULAR_NODE
 from indoor3d_core.geometry.boxes import EDGES, Boxes
 from indoor3d_core.geometry.frame import Detections
-from indoor3d_core.ros.inputs import topic_name
-from indoor3d_core.ros.interface import TOPICS
+from indoor3d_core.models.hardware import unused_gpu
+from indoor3d_core.ros.interface import OWN_PARAMETERS, TOPICS, topic_name
+from indoor3d_core.ros.launch_plan import LAUNCH_ARGUMENTS
 from indoor3d_core.ros.markers import marker_array
-from indoor3d_core.ros.messages import message_class
+from indoor3d_core.ros.messages import make, message_class, message_field
 from indoor3d_core.ros.worker import Worker
 from indoor3d_core.sensors.assembler import ROLES
 from indoor3d_core.settings import Settings
@@ -53,12 +56,31 @@ def test_markers_are_a_wire_box_and_a_label_per_object_in_its_class_colour():
     assert len({(marker.ns, marker.id) for marker in [clear, *markers]}) == 7
     assert {(marker.lifetime.sec, marker.lifetime.nanosec) for marker in markers} == {(2, 500_000_000)}
     assert wires[0].color != wires[1].color == wires[2].color == labels[2].color
-    assert labels[0].text == "shower_curtain:0.90" and labels[0].pose.position.z > 1
+    assert labels[0].pose.position.z > 1
     centre = wires[0].pose.position
     ends = np.array([(point.x, point.y, point.z) for point in wires[0].points]) + np.array(
         [centre.x, centre.y, centre.z]
     )
     np.testing.assert_allclose(ends.reshape(12, 2, 3), boxes.corners()[0][EDGES])
+
+
+def test_marker_text_has_no_spaces_and_shows_the_id():
+    boxes = Boxes.from_upright([(0, 0, 0, 1, 1, 1, 0)], ["shower curtain"], [0.9])
+    for ids, text in (((), "shower_curtain:0.90"), (("7",), "shower_curtain#7:0.90")):
+        assert marker_array(Detections(replace(boxes, ids=ids), "map", 5, None, 0.0), 2).markers[-1].text == text
+
+
+def test_slow_python_messages_bytes_are_assigned_as_an_array_which_rclpy_does_not_check():
+    pixels = message_field(np.zeros(6, np.uint8))
+    assert isinstance(pixels, array) and pixels.typecode == "B"
+    assert make("sensor_msgs/msg/Image", data=pixels).data == pixels
+
+
+def test_jetson_a_gpu_that_torch_cannot_use_is_named_and_no_torch_is_pinned(tmp_path):
+    assert unused_gpu((tmp_path / "absent",)) == ""
+    assert ("NVIDIA's own" in unused_gpu((tmp_path,))) != torch.cuda.is_available()
+    requirements = (ROOT / "setup.py").read_text().partition("install_requires")[2].partition("extras_require")[0]
+    assert re.findall(r"[\"']torch[^\"']*", requirements) == ['"torch']
 
 
 def test_a_busy_worker_keeps_only_the_newest_job():
@@ -79,10 +101,16 @@ def test_the_parameter_file_names_every_setting_and_holds_the_defaults(file, nod
     values = yaml.safe_load(text)["/**"]["ros__parameters"]
     assert values.pop("autostart") is True
     assert Settings(**values) == node.defaults
-    assert set(re.findall(r"^    (?:# )?(\w+):", text, re.M)) == {"autostart", *node.settings}
+    assert set(re.findall(r"^    (?:# )?(\w+):", text, re.M)) == {*OWN_PARAMETERS, *node.settings}
 
 
 def test_the_manual_names_every_topic_and_parameter():
     manual = (ROOT / "docs" / "node.md").read_text()
-    names = {*TOPICS, *map(topic_name, ROLES), *(setting.name for setting in fields(Settings))}
+    names = {
+        *TOPICS,
+        *OWN_PARAMETERS,
+        *LAUNCH_ARGUMENTS,
+        *map(topic_name, ROLES),
+        *(setting.name for setting in fields(Settings)),
+    }
     assert {name for name in names if f"| `{name}` |" not in manual} == set()
