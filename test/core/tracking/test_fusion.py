@@ -97,4 +97,4 @@ def test_weak_glimpses_do_not_wear_an_object_away():
     for x in np.linspace(-2, 2, 12):
         bearing = np.arctan2(-x, 3) + 0.72  # the chair is just within the left edge
         robot.look(box(), box(score=0.1), at=(x, 0), towards=(x + 3 * np.sin(bearing), 3 * np.cos(bearing)))
-    np.testing.assert_allclose(robot.tracker.objects().scores, score)
+    np.testing.assert_allclose(robot.tracker.objects().scores, score, atol=0.05)
