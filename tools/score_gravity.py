@@ -27,8 +27,8 @@ from indoor3d_core.settings import Settings
 from indoor3d_core.vision.pictures import turned
 from tools.command import run_tool
 
-WRONG = 30
-"""Degrees. Beyond this, another surface was taken for the floor."""
+WRONG = 45
+"""Degrees. Beyond this, a wall or the ceiling was taken for the floor."""
 
 
 def rolled(frame: Frame, quarters: int) -> Frame:

@@ -6,6 +6,7 @@ The surfaces offer a few verticals (`patches.py`). Each is scored by how much th
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -28,11 +29,9 @@ _USUAL_PITCH, _PITCH_SPREAD, _ROLL_SPREAD = np.radians([15, 30, 8])
 
 
 def sample_points(xyz: Array, count: int) -> Array:
-    """Return the valid ones of at most `count` rows, spread evenly and without chance."""
-    if len(xyz) > count:
-        xyz = xyz.take(_spread_rows(len(xyz), count), axis=0)
-    size = np.abs(xyz, dtype=float) @ np.ones(3)
-    return xyz.compress((size > 0) & (size < np.inf), axis=0).astype(float)
+    """Return at most `count` valid rows, spread evenly and without chance."""
+    rows = _valid_rows(len(xyz), count, lambda rows: np.abs(xyz.take(rows, axis=0), dtype=float) @ np.ones(3))
+    return xyz.take(rows, axis=0).astype(float)
 
 
 def sample_frame(frame: Frame) -> Array:
@@ -40,10 +39,19 @@ def sample_frame(frame: Frame) -> Array:
     if frame.depth is None:
         assert frame.cloud is not None
         return sample_points(frame.cloud.xyz, _SENSOR_POINTS if frame.has_sensor else _SCAN_POINTS)
-    rows = _spread_rows(frame.depth.metres.size, _SENSOR_POINTS)
-    metres = frame.depth.metres.take(rows)
-    valid = (metres > 0) & (metres < np.inf)
-    return frame.depth.camera.rays().reshape(-1, 3).take(rows[valid], axis=0) * metres[valid, None].astype(float)
+    metres, rays = frame.depth.metres.ravel(), frame.depth.camera.exact_rays().reshape(-1, 3)
+    rows = _valid_rows(len(metres), _SENSOR_POINTS, lambda rows: np.where(np.isnan(rays[rows, 0]), 0, metres[rows]))
+    return rays.take(rows, axis=0) * metres[rows, None].astype(float)
+
+
+def _valid_rows(length: int, count: int, sizes_at: Callable[[Array], Array]) -> Array:
+    """Return up to `count` evenly spread rows of positive, finite size. Where many are holes, more are drawn."""
+    for drawn in (count, 2 * count, 4 * count, 8 * count):
+        sizes = sizes_at(rows := _spread_rows(length, drawn))
+        rows = rows[(sizes > 0) & (sizes < np.inf)]
+        if len(rows) >= 0.9 * count or drawn >= length:
+            break
+    return rows if len(rows) <= count else rows[np.arange(count) * len(rows) // count]
 
 
 def view_axis(points: Array, z_is_up: bool = False) -> Array:
@@ -164,7 +172,7 @@ def _search_grid() -> tuple[Array, Array]:
     return grid, np.exp(-0.5 * (((pitch - _USUAL_PITCH) / np.radians(100)) ** 2 + (lean / np.radians(50)) ** 2))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _spread_rows(length: int, count: int) -> Array:
     if length <= count:
         return np.arange(length)

@@ -154,9 +154,15 @@ def _fitted(ups: Array, normals: Array, weights: Array) -> Array:
                 net = weights[patch] * _nearness(square, scale) - level
                 xx, yy, zz, flat = xx + net * a * a, yy + net * b * b, zz + net * c * c, flat + level
                 xy, xz, yz = xy + net * a * b, xz + net * a * c, yz + net * b * c
-            lift = flat + _DAMPING
-            x, y, z = _solved(
-                (xx + lift, yy + lift, zz + lift, np.float64(xy), np.float64(xz), np.float64(yz)), x, y, z
+            lift = float(flat) + _DAMPING
+            cost = (
+                float(xx) + lift,
+                float(yy) + lift,
+                float(zz) + lift,
+                np.float64(xy),
+                np.float64(xz),
+                np.float64(yz),
             )
+            x, y, z = _solved(cost, x, y, z)
         ups[row, 0], ups[row, 1], ups[row, 2] = x, y, z
     return ups

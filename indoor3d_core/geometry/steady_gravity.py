@@ -9,8 +9,10 @@ GAP_NS = 1_000_000_000
 """Frames this far apart have nothing to do with each other."""
 _NEW_VIEW = 0.15
 """Views differ if their distances do by this share on average."""
-_SHARE, _MEMORY, _SUREST = 0.5, 0.95, 12.0
-"""Views overlap, so each adds only a share of its evidence. Earlier evidence fades by view, and has a limit."""
+_DOUBT, _SHARE = 2.0, 0.5
+"""Views of one place mislead alike, so each adds only a share of its log odds, and only of those beyond a doubt."""
+_MEMORY, _SUREST = 0.95, 20.0
+"""Earlier evidence fades with each new view, and has a limit."""
 _LOYALTY, _NEARBY = 3.0, np.radians(10)
 """Log odds for a vertical that continues the last one, and the angle over which they fall off."""
 _TILTING, _MOVING, _SLOWEST = np.radians(1.0), 0.008, 0.2
@@ -53,7 +55,7 @@ class SteadyGravity:
         return self._up
 
     def _count_evidence(self) -> None:
-        odds = MOUNTING_ODDS + _MEMORY * (self._odds - MOUNTING_ODDS) + _SHARE * self._evidence
+        odds = MOUNTING_ODDS + _MEMORY * (self._odds - MOUNTING_ODDS) + _SHARE * np.minimum(self._evidence + _DOUBT, 0)
         self._odds = np.maximum(odds - odds.max(), -_SUREST)
 
     def _choose(self, verticals: Verticals, last: Array | None) -> int:

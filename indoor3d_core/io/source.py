@@ -189,9 +189,9 @@ def _read_cloud(
             f"{WITHOUT_COLOUR}"
         )
     frame = rescaled(cloud_file.read_cloud_file(path, settings.gravity), settings.depth_scale)
-    assert frame.cloud is not None
     if settings.gravity == "estimate" and (settings.depth_scale or settings.camera_roll is not None):
         frame = replace(frame, level_from_frame=estimate_levelling(frame, roll=settings.camera_roll))
+    assert frame.cloud is not None
     if settings.gravity != "estimate" and view_axis(sample_points(frame.cloud.xyz, 512))[2]:
         notify(
             f"{path} is taken as z-up, but lies along z like a camera's view. If it is one, set gravity to estimate."

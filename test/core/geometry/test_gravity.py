@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from indoor3d_core.geometry.frame import Cloud, Frame
-from indoor3d_core.geometry.gravity import estimate_levelling, sample_points, view_axis
+from indoor3d_core.geometry.gravity import estimate_levelling, sample_frame, sample_points, view_axis
 from indoor3d_core.geometry.points import frame_points
 from indoor3d_core.geometry.transforms import levelling, rigid, rotation_about_z
 from indoor3d_core.io.frame_folder import find_frame_folders, read_frame_folder
@@ -61,6 +61,13 @@ def test_a_bare_wall_is_taken_as_seen_upright_unless_the_roll_is_stated(quarters
     wall = rolled(room(pitch=0, heading=0, width=160, focal=2), quarters)
     assert estimate_levelling(wall)[2, 1] < -0.999
     assert tilt(wall, replace(wall, level_from_frame=estimate_levelling(wall, roll=90 * quarters))) < 1
+
+
+def test_holes_do_not_thin_the_sample():
+    frame = room(width=640)
+    frame.depth.metres[120:] = 0
+    assert len(sample_frame(frame)) > 10_000
+    assert len(sample_points(np.repeat([[1.0, 1, 1], [np.nan] * 3], (2000, 6000), axis=0), 500)) > 450
 
 
 def test_a_lidar_is_taken_as_upright():

@@ -5,7 +5,7 @@ import pytest
 from core.sensors.scenes import MS, T0, S, room
 
 from indoor3d_core.geometry.gravity import estimate_levelling
-from tools.score_gravity import WRONG, degrees, estimated, read_sequence, rolled, up_of
+from tools.score_gravity import degrees, estimated, read_sequence, rolled, up_of
 
 WALL = room(pitch=0, heading=0, width=160, focal=2)
 
@@ -60,6 +60,6 @@ def test_a_still_camera_is_steadier_than_its_frames():
 @pytest.mark.parametrize("quarters", range(4))
 def test_a_real_sequence_is_steady_in_any_mounting(test_data, quarters):
     found = list(estimated(rolled(frame, quarters) for frame in read_sequence(test_data / "data/sequence")))
-    assert max(degrees(up_of(frame), truth) for frame, truth in found) < WRONG / 4
+    assert max(degrees(up_of(frame), truth) for frame, truth in found) < 7
     ups = np.array([frame.poses["world"][:3, :3] @ up_of(frame) for frame, _ in found])
     assert np.median(degrees(ups[1:], ups[:-1])) < 0.3
