@@ -44,8 +44,8 @@ def queue_depth(kind: type) -> int:
 class Inputs:
     """Subscribes to what an assembler asks for, and hands its captures on.
 
-    Messages are taken as bytes and deserialised here. If rclpy fails at that itself, it never releases the callback
-    group, and the whole node stalls.
+    Messages are taken as bytes and deserialised here, so that a damaged one is counted and named. rclpy would pass
+    over it without a word.
     """
 
     def __init__(

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
-from sensor_msgs.msg import CompressedImage, Image, PointCloud2
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import CompressedImage, Image, Imu, PointCloud2
 from visualization_msgs.msg import Marker, MarkerArray
 
 from indoor3d_core.geometry.frame import Cloud, DepthImage
@@ -234,6 +235,10 @@ class TestRoughInput:
         send(node, FAULTS[fault](messages_of(frames[0])))
         answers_again(node, frames[0])
         assert "Traceback" not in node.log()
+
+    def test_a_message_that_is_damaged_on_the_wire_is_named(self, node, frames):
+        node.publish("imu", serialize_message(Imu())[:30])
+        node.wait(lambda: f"A message on {node.topics['imu']} is no valid Imu" in node.status()["last error"])
 
     def test_qos_mismatch_subscriptions_follow_a_camera_that_restarts_with_another_reliability(self, node, frames):
         for qos in (qos_profile_sensor_data, QoSProfile(depth=5)):
