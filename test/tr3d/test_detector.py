@@ -37,7 +37,7 @@ def test_fusion_uses_the_picture_and_says_so_when_there_is_none(frame):
     detector = indoor3d.load("tr3d-ff-lite")
     upside_down = replace(frame, colour=replace(frame.colour, rgb=frame.colour.rgb[::-1]))
     assert abs(detector.find(frame).scores.sum() - detector.find(upside_down).scores.sum()) > 0.01
-    with pytest.raises(InputError, match="tr3d-lite needs no colour"):
+    with pytest.raises(InputError, match="tr3d-lite, which needs no colour"):
         detector.detect(replace(frame, colour=None))
 
 

@@ -1,16 +1,14 @@
 """Captures that a colour image leads."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from core.sensors.scenes import MS, OPTICAL, T0, S, make, messages, room, tf, tilt, unaligned, vector
+from core.sensors.scenes import MS, OPTICAL, T0, S, imu, messages, room, tf, tilt, unaligned
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.transforms import invert, rigid
 from indoor3d_core.sensors.assembler import FrameAssembler
-from indoor3d_core.sensors.encode import header_message
 from indoor3d_core.settings import Settings
 
 ROOM = room()
@@ -66,9 +64,8 @@ def test_without_tf_only_the_first_half_second_waits_and_it_is_said_once():
 
 
 def test_the_imu_gives_gravity():
-    rig, up = Rig(), vector("Vector3", 9.8 * ROOM.level_from_frame[2, :3])
-    imu = SimpleNamespace(header=header_message(make, "imu", T0), linear_acceleration=up)
-    frames = rig.send({"tf_static": tf(OPTICAL, "imu"), "imu": imu, **messages(ROOM, without=["tf"])}) + rig.flush()
+    rig, up = Rig(), imu("imu", T0, 9.8 * ROOM.level_from_frame[2, :3])
+    frames = rig.send({"tf_static": tf(OPTICAL, "imu"), "imu": up, **messages(ROOM, without=["tf"])}) + rig.flush()
     assert tilt(frames[0], ROOM) < 1e-3
 
 
