@@ -1,4 +1,4 @@
-"""Finds furniture in depth images and point clouds.
+"""Finds furniture in depth images, point clouds and pictures.
 
 detector = indoor3d.load("tr3d-lite")
 for frame in indoor3d.read("my.bag"):

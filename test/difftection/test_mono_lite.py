@@ -8,7 +8,7 @@ import pytest
 
 import indoor3d
 from indoor3d_core.evaluation.scores import Scores
-from tools.score_reframing import distance_changes
+from tools.score_reframing import CROPS, SCALES, distance_changes
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +36,9 @@ def test_its_boxes_stand_on_gravity_and_ignore_depth(detector, rendered_frames):
 
 
 def test_resizing_and_cropping_keep_its_distances(rendered_frames):
-    for name, changes in distance_changes(indoor3d.load("mono-lite"), rendered_frames[:8]).items():
-        assert np.nanmedian(np.abs(changes)) < 0.1, name
+    changes = distance_changes(indoor3d.load("mono-lite"), rendered_frames[:8])
+    for kind in (SCALES, CROPS):  # one crop alone keeps too few boxes for a median
+        assert np.nanmedian(np.abs([change for name in kind for change in changes[name]])) < 0.1
 
 
 def test_it_keeps_its_accuracy_on_real_frames(detector, test_data):
