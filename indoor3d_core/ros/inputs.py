@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 from tf2_msgs.msg import TFMessage
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.ros.interface import is_compressed, topic_name
+from indoor3d_core.ros.interface import is_compressed, is_overlay, topic_name
+from indoor3d_core.ros.messages import deserialised
 from indoor3d_core.ros.subscriptions import MatchedSubscription
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 
@@ -44,8 +43,7 @@ def queue_depth(kind: type) -> int:
 class Inputs:
     """Subscribes to what an assembler asks for, and hands its captures on.
 
-    Messages are taken as bytes and deserialised here, so that a damaged one is counted and named. rclpy would pass
-    over it without a word.
+    Messages are taken as bytes and deserialised here, so that a damaged one is counted and named.
     """
 
     def __init__(
@@ -82,11 +80,11 @@ class Inputs:
         role = self.assembler.lead
         if self._node.count_publishers(topic := self.topics[role]):
             return ""
-        kind, own = f"sensor_msgs/msg/{message_type(role, topic).__name__}", {"overlay", "overlay_cloud"}
+        kind = f"sensor_msgs/msg/{message_type(role, topic).__name__}"
         others = [
             name
             for name, kinds in sorted(self._node.get_topic_names_and_types())
-            if kind in kinds and name.rpartition("/")[2] not in own and self._node.count_publishers(name)
+            if kind in kinds and not is_overlay(name) and self._node.count_publishers(name)
         ]
         listing = ", ".join(others[:_MOST_SUGGESTIONS])
         return f"Nobody publishes {topic}." + (f" Published topics of its type include {listing}." if others else "")
@@ -112,17 +110,8 @@ class Inputs:
     def _receive(self, role: str, data: bytes) -> None:
         if role == self.assembler.lead:
             self._quiet_polls = 0
-        self._hand_on(lambda: self.assembler.add(role, self._deserialised(role, data), self.topics[role]))
-
-    def _deserialised(self, role: str, data: bytes) -> Any:
-        kind = message_type(role, self.topics[role])
-        try:
-            return deserialize_message(data, kind)
-        except (RuntimeError, UnicodeError, MemoryError) as error:
-            raise InputError(
-                f"A message on {self.topics[role]} is no valid {kind.__name__}. Check that its publisher uses the "
-                "same distribution of ROS 2."
-            ) from error
+        topic = self.topics[role]
+        self._hand_on(lambda: self.assembler.add(role, deserialised(data, message_type(role, topic), topic), topic))
 
     def _hand_on(self, assemble: Callable[[], list[Capture]]) -> None:
         try:

@@ -68,6 +68,11 @@ def is_compressed(topic: str) -> bool:
     return topic.endswith(tuple(COMPRESSED.values()))
 
 
+def is_overlay(topic: str) -> bool:
+    """Whether a node draws it, so that it is no camera's."""
+    return topic.rpartition("/")[2].startswith("overlay")
+
+
 def describe(setting: Field) -> str:
     """Return a setting's description, with its choices."""
     choices = setting.metadata["choices"]

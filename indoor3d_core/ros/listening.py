@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from time import monotonic, time_ns
@@ -12,7 +12,6 @@ from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 
 from indoor3d_core.checkup.source import (
@@ -27,8 +26,8 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.io.bag_reader import Topic
 from indoor3d_core.io.bag_topics import ROLE_TYPES
 from indoor3d_core.ros.inputs import STATIC_TF_QOS, queue_depth
-from indoor3d_core.ros.interface import is_compressed
-from indoor3d_core.ros.messages import message_class
+from indoor3d_core.ros.interface import is_overlay
+from indoor3d_core.ros.messages import deserialised, message_class
 from indoor3d_core.ros.subscriptions import MatchedSubscription
 
 _POLL_S = 0.2
@@ -158,12 +157,9 @@ class LiveTopics(ExitStack):
 
     def _take(self, name: str, data: bytes) -> None:
         try:
-            self._inbox.append((name, time_ns(), deserialize_message(data, message_class(self._types[name]))))
-        except (RuntimeError, UnicodeError, MemoryError):
-            self._problems[name] = (
-                f"A message on {name} is no valid {self._types[name]}. Check that its publisher uses the same "
-                "distribution of ROS 2."
-            )
+            self._inbox.append((name, time_ns(), deserialised(data, message_class(self._types[name]), name)))
+        except InputError as error:
+            self._problems[name] = str(error)
 
     def _receive(self) -> Iterator[Arrival]:
         for subscription in self._subscriptions.values():
@@ -175,7 +171,6 @@ class LiveTopics(ExitStack):
                 yield self._inbox.popleft()
 
 
-def _is_derived(topic: str, topics: Collection[str]) -> bool:
+def _is_derived(topic: str, types: Mapping[str, str]) -> bool:
     """Whether it is a compressed copy, which a driver makes only on demand, or what a running detector draws."""
-    folder, _, leaf = topic.rpartition("/")
-    return folder in topics if is_compressed(topic) else leaf.startswith("overlay")
+    return is_overlay(topic) or (types[topic].endswith("CompressedImage") and topic.rpartition("/")[0] in types)

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
+
+from indoor3d_core.errors import InputError
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Gives a late subscriber the last message."""
@@ -15,6 +18,17 @@ def message_class(typename: str) -> type:
     """Return the class for a name such as `sensor_msgs/msg/Image`."""
     module, _, name = typename.replace("/", ".").rpartition(".")
     return getattr(import_module(module), name)
+
+
+def deserialised(data: bytes, kind: type, topic: str) -> Any:
+    """Return the message that a raw subscription took. rclpy itself passes over a damaged one without a word."""
+    try:
+        return deserialize_message(data, kind)
+    except (RuntimeError, UnicodeError, MemoryError) as error:
+        raise InputError(
+            f"A message on {topic} is no valid {kind.__name__}. Check that its publisher uses the same distribution "
+            "of ROS 2."
+        ) from error
 
 
 def make(typename: str, **fields: Any) -> Any:

@@ -77,9 +77,10 @@ def assert_starts_a_working_node(line):
 def test_a_reliable_driver_with_unaligned_depth(capsys):
     topics = DRIVERS["realsense"]
     with camera(topics, RELIABLE, unaligned(ROOM)) as node:
-        node.create_publisher(CompressedImage, f"{topics['image']}/compressed", 1)  # idle until it is subscribed to
+        for transport in ("compressed", "zstd"):  # idle until they are subscribed to
+            node.create_publisher(CompressedImage, f"{topics['image']}/{transport}", 1)
         status, report = doctor(capsys, "0.050 m from", "z of 'base_link' is up")
-        assert status == 0 and "/compressed" not in report
+        assert status == 0 and "/compressed" not in report and "/zstd" not in report
         assert "Hz; reliable, volatile" in report and "1 message; reliable, transient-local" in report
         line = {"file": "tr3d.launch.py", "camera": "realsense"}
         assert line in launches(report)
