@@ -1,7 +1,8 @@
 """A node's input topics, assembled into captures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import combinations
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -55,6 +56,7 @@ class Inputs:
     ) -> None:
         self.assembler = assembler
         self.topics = {role: node.resolve_topic_name(topic_name(role)) for role in assembler.roles}
+        _require_one_type_each(self.topics)
         self._node, self._on_capture, self._on_error = node, on_capture, on_error
         self._quiet_polls = 0
         self._static = node.create_subscription(
@@ -121,3 +123,12 @@ class Inputs:
         else:
             for capture in captures:
                 self._on_capture(capture)
+
+
+def _require_one_type_each(topics: Mapping[str, str]) -> None:
+    for (role, topic), (other, same) in combinations(topics.items(), 2):
+        if topic == same and (kind := message_type(role, topic)) is not (other_kind := message_type(other, topic)):
+            raise InputError(
+                f"'{role}' and '{other}' both point at {topic}, but one takes {kind.__name__} and the other "
+                f"{other_kind.__name__}. Give each its own topic."
+            )

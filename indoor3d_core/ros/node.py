@@ -74,7 +74,11 @@ class DetectorNode(LifecycleNode):
             uses_depth=detector.uses_depth,
             colour_if_present=True,
         )
-        self._inputs = Inputs(self, assembler, self._submit, self._count_failure)
+        try:
+            self._inputs = Inputs(self, assembler, self._submit, self._count_failure)
+        except Exception as error:  # rclpy would fail the transition without a word
+            self.errors.report(error, always=True)
+            return TransitionCallbackReturn.FAILURE
         self._health = Health(self._inputs, self.get_logger(), detector, self.errors)
         self.get_logger().info(f"Listening to {', '.join(self._inputs.topics.values())}.")
         outcome = super().on_activate(state)

@@ -141,6 +141,7 @@ def test_a_managed_node_takes_parameters_until_it_is_configured(start_node, fram
         ({"model": "/no/such/file.safetensors"}, "/no/such/file.safetensors"),
         ({"gravity": "down"}, "must be one of auto, tf, imu, estimate"),
         ({"classes": "chair"}, "classes must be a list"),
+        ({"arguments": {"image": "/lens", "camera_info": "/lens"}}, "both point at /lens"),
     ],
 )
 def test_a_bad_set_up_ends_the_node_with_one_message(start_node, parameters, cause):
