@@ -61,11 +61,9 @@ def _device() -> str:
 
 
 def _backbone() -> str:
-    from huggingface_hub import try_to_load_from_cache
+    from indoor3d_core.vision.dinov2 import REPOSITORY, cached
 
-    from indoor3d_core.vision.dinov2 import FILES, REPOSITORY
-
-    if all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in FILES):
+    if cached():
         return f"{REPOSITORY} is cached, so the shipped models need no network."
     return (
         f"{REPOSITORY} is not cached. tr3d-ff-lite and mono-lite download it when they first start, as does "

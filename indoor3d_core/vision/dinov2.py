@@ -20,23 +20,28 @@ PATCHES = 24 * 18
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
+def cached() -> Path | None:
+    """Return the folder of the backbone's files, if they need no download."""
+    from huggingface_hub import try_to_load_from_cache
+
+    paths = [try_to_load_from_cache(REPOSITORY, name) for name in FILES]
+    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
+
+
 def fetch() -> Path:
     """Return the folder of the backbone's files. The network is used only if they are not cached."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download
 
     try:
-        cached = [try_to_load_from_cache(REPOSITORY, name) for name in FILES]
-        paths = (
-            cached
-            if all(isinstance(path, str) for path in cached)
-            else [hf_hub_download(REPOSITORY, name) for name in FILES]
-        )
+        if folder := cached():
+            return folder
+        paths = [hf_hub_download(REPOSITORY, name) for name in FILES]
     except Exception as error:  # the hub's errors share no base class across its versions
         raise InputError(
             f"This model needs the image backbone {REPOSITORY} (88 MB), which could not be downloaded from "
             f"huggingface.co ({type(error).__name__}). Connect once to fetch it. {OFFLINE_ADVICE}"
         ) from error
-    return Path(str(paths[0])).parent
+    return Path(paths[0]).parent
 
 
 class Dinov2(ImageBackbone):
