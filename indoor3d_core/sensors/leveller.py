@@ -80,7 +80,8 @@ class Leveller:
         if axes != "gazebo":
             sample = sample_points(frame.cloud.xyz, 512)
             # A robot's base is z-up whatever its sensor happens to see.
-            view = view_axis(sample, z_is_up=axes == "body" or frame.frame_id.endswith(BASE_FRAMES))
+            is_body = axes == "body" or frame.frame_id.endswith(BASE_FRAMES)
+            view = view_axis(sample, z_is_up=is_body or (up is not None and _z_is_up(up) and _lies_beside_z(sample)))
             x_forward = view[0] > 0 and len(sample) and np.all(sample[:, 0] > 0)
             if axes == "body" or not x_forward or not self._is_optical(frame, up, shared):
                 return frame, view
@@ -122,6 +123,11 @@ def _along_up(frame: Frame) -> Caution:
         found = f"The cloud lies above the origin of '{frame.frame_id}'. If it is a camera's view, z forward"
     advice = "give the data an optical frame (z forward), or set gravity to estimate"
     return Caution(f"{found}, that frame has body axes: {advice}.")
+
+
+def _lies_beside_z(points: Array) -> bool:
+    """Whether the points lie to one side of the z axis, as an object does on a table. A view along z surrounds it."""
+    return bool(((points[:, :2] > 0).all(0) | (points[:, :2] < 0).all(0)).any())
 
 
 def _z_is_up(up: Array) -> bool:

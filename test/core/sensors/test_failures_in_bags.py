@@ -105,6 +105,15 @@ def test_axes_that_the_points_contradict_draw_one_warning(play, scenes):
     assert "body axes" in warning
 
 
+@pytest.mark.parametrize("place", [(0.8, 0.2, 0.9), (0, -0.5, 0.9)])
+def test_axes_of_an_object_high_above_a_level_frame_draw_no_warning(play, place):
+    xyz = np.random.default_rng(0).uniform(-0.1, 0.1, (500, 3)) + place
+    sent = {"tf": tf("odom", "ground"), "points": messages(Frame(cloud=Cloud(xyz), frame_id="ground"))["points"]}
+    (read,), remarks = play(sent)
+    np.testing.assert_allclose(levelled(read)[:, 2], xyz[:, 2], atol=1e-6)
+    assert not cautions(remarks)
+
+
 @pytest.mark.parametrize(
     ("kind", "depth_scale"), [("u2", 0.0001), ("u2", 0.00025), ("u2", 0.01), ("f4", 0.001), ("cloud", 0.001)]
 )
