@@ -71,6 +71,8 @@ def _changed_settings(plan: Plan) -> dict[str, str]:
 def _topic_arguments(plan: Plan) -> dict[str, str]:
     """Name the driver that has at least half of the plan's topics, and every topic that differs from its defaults."""
     topics = {role: topic for role, topic in plan.topics.items() if topic_name(role) != topic}
+    if "tf" in topics and "tf_static" in plan.topics:  # `tf` alone would move it too
+        topics["tf_static"] = plan.topics["tf_static"]
     compressed = [role for role in COMPRESSED if is_compressed(topics.get(role, ""))]
     transport = {"compressed": compressed[0] if len(compressed) == 1 else "true"} if compressed else {}
     node = NodeInterface("", plan.settings, uses_depth=plan.lead != "image")

@@ -138,6 +138,8 @@ def _colour(trial: Trial, frame: Frame) -> str:
     image_frame, own_frame = map(frame_of, pairs[-1])
     if image_frame == own_frame:
         return f"{timing}, in the same frame"
+    if trial.captures[-1].optical_from_frame is None:
+        return f"{timing}; TF places neither '{image_frame}' nor '{own_frame}'"
     apart = np.linalg.norm(frame.colour.optical_from_frame[:3, 3])
     return f"{timing}; TF puts '{image_frame}' {apart:.3f} m from '{own_frame}'"
 

@@ -113,6 +113,18 @@ def test_namespaced_tf_is_remapped(doctor):
     assert launches(doctor())[0]["tf"] == "/front/tf"
 
 
+def test_static_tf_stays_where_it_is_when_only_moving_tf_is_namespaced(doctor):
+    record(FRONT | {"tf": "/front/tf"}, extra=lambda stamp: [("/tf_static", tf("base_link", "laser"))])
+    topics = topics_for(NODE, launches(doctor())[0])
+    assert (topics["tf"], topics["tf_static"]) == ("/front/tf", "/tf_static")
+
+
+def test_lenses_without_tf_are_given_no_distance(doctor):
+    record(without(FRONT, "tf"), frame=unaligned(ROOM))
+    [colour] = [text for text in doctor().splitlines() if text.startswith("  colour")]
+    assert "TF places neither" in colour
+
+
 def test_a_damaged_bag_is_named(doctor):
     record(FRONT)
     Path("bag/metadata.yaml").unlink()
