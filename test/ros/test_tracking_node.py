@@ -72,3 +72,10 @@ def test_the_level_frame_stands_upright_at_the_sensor(node, path):
     node.wait(lambda: messages)
     buffer.add(messages[-1], static=True)
     np.testing.assert_allclose(buffer.lookup("level", path[0].frame_id, 0), path[0].level_from_frame, atol=1e-6)
+
+
+def test_time_jumps_back_the_remembered_objects_go(node, path):
+    assert node.objects[-1].detections
+    exchange(node, frame_messages(make, path[-1], SECOND // 10))
+    node.wait(lambda: len(node.objects) > len(path))
+    assert not node.objects.pop().detections
