@@ -29,6 +29,8 @@ ROLE_TYPES = {
 _LEADS = {"depth": "depth image", "points": "point cloud", "image": "colour image"}
 _NEITHER = {"ir", "infra", "infrared", "confidence", "disparity", "amplitude", "thermal", "mask", "overlay"}
 """Words in the names of images that are neither depth nor colour, whatever their encoding."""
+_UNREAD_TRANSPORT = "/zstd"
+"""image_transport offers it beside every image, as a CompressedImage that holds no picture file."""
 _STREAMS = {"depth", "color", "colour", "rgb", "stereo", "image", "points", "point", "left", "right", "sensor"}
 """Words that begin the part of a name that follows the camera's namespace."""
 
@@ -210,7 +212,7 @@ class Finder:
 
     def _kind(self, topic: str) -> str:
         words, encoding = _words(topic), self._encodings[topic]
-        if words & _NEITHER:
+        if words & _NEITHER or topic.endswith(_UNREAD_TRANSPORT):
             return ""
         if encoding in DEPTH_TYPES or topic.endswith("compressedDepth"):
             return "depth" if encoding != "mono16" or "depth" in words else ""

@@ -116,6 +116,15 @@ def test_the_nodes_own_overlays_are_passed_over(tmp_path):
     assert (topics["points"], topics["image"]) == ("/depth/color/points", "/color/image_raw")
 
 
+def test_image_transports_zstd_copies_are_passed_over(tmp_path):
+    data = np.zeros(8, np.uint8)
+    packed = make("sensor_msgs/msg/CompressedImage", header=PARTS["image"].header, format="zstd", data=data)
+    images = ("/aligned_depth_to_color/image_raw", "/color/image_raw")
+    with Bag(record(tmp_path / "bag", camera("") | {f"{topic}/zstd": packed for topic in images})) as bag:
+        topics = choose_topics(bag, colour="needed")
+    assert (topics["depth"], topics["image"]) == images
+
+
 def test_labels_that_share_a_stamp_are_left_out(tmp_path):
     moment = dict(frame_messages(make, ROOM, 0))
     frames, said = replay(record_moments(tmp_path / "bag", [moment, moment]))
