@@ -63,7 +63,7 @@ class BagSource:
     def __iter__(self) -> Iterator[Callable[[], Frame]]:
         with Bag(self._path) as bag:
             labels = self._labels(bag)
-            assembler = self._assembler(pose_frames=sorted({frame_of(message) for message in labels.values()}))
+            assembler = self._assembler(pose_frames=("odom", *sorted(set(map(frame_of, labels.values())))))
             # A recorder may receive static TF well after the first images. Each link starts with its first value.
             for message in reversed(list(islice(self._messages(bag, "tf_static"), 100))):
                 assembler.add("tf_static", message)

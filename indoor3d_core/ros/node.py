@@ -73,6 +73,7 @@ class DetectorNode(LifecycleNode):
             self._remark,
             uses_depth=detector.uses_depth,
             colour_if_present=True,
+            pose_frames=(),  # waiting for odometry that nothing uses would only delay results
         )
         try:
             self._inputs = Inputs(self, assembler, self._submit, self._count_failure)

@@ -37,8 +37,8 @@ class FrameAssembler:
 
     Without `uses_depth`, each colour image leads a capture of its own, in its optical frame.
     `colour_if_present` attaches colour that the model does not need, and never drops a frame for lack of it.
-    `pose_frames` names frames to add to each Frame's poses where TF has them. `notify` hears each remark once,
-    and may be called from the thread that decodes.
+    `pose_frames` names frames to add to each Frame's poses where TF has them, or is about to. `notify` hears each
+    remark once, and may be called from the thread that decodes.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class FrameAssembler:
         *,
         uses_depth: bool = True,
         colour_if_present: bool = False,
-        pose_frames: Sequence[str] = (),
+        pose_frames: Sequence[str] = ("odom",),
     ) -> None:
         self.received: Counter[str] = Counter()
         """Messages by role."""
@@ -60,7 +60,7 @@ class FrameAssembler:
         """The role whose messages give one capture each."""
         self._uses_image, self._uses_point_colours = uses_image, uses_point_colours
         self._wants_colour = uses_image or uses_point_colours or colour_if_present or not uses_depth
-        self._colour_if_present, self._pose_frames = colour_if_present, ("odom", *pose_frames)
+        self._colour_if_present, self._pose_frames = colour_if_present, pose_frames
         self._notify = lru_cache(maxsize=256)(notify)
         self._locator = Locator(settings, uses_depth, self._notify)
         self._leveller = Leveller(self._notify)
@@ -172,6 +172,9 @@ class FrameAssembler:
                 if moment.can_wait and not missing.final:
                     break
                 self.dropped[missing.reason] += 1
+            except Exception:
+                self._pending.popleft()  # it would fail again, and all later inputs would pile up behind it
+                raise
             self._decided.append(self._pending.popleft()[0])
             self._histories["image"].forget_before(stamp - TOLERANCE)
         return captures
