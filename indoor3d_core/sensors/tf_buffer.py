@@ -8,10 +8,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from indoor3d_core.geometry.transforms import Array, invert, rigid
+from indoor3d_core.limits import FARTHEST
 from indoor3d_core.sensors.headers import SECOND, frame_of, stamp_of, tf_name
 
 HISTORY = 2000
 """Samples kept of each moving link, at least: ten seconds at 200 Hz."""
+MOST_MOVING_LINKS = 2000
+"""Beyond this, the one that was heard of longest ago goes. Some trackers give every object they see a new frame."""
 
 _Pose = tuple[float, ...]
 """x, y, z, then the quaternion's x, y, z, w."""
@@ -90,6 +93,8 @@ class TransformBuffer:
 
     def _insert(self, parent: str, child: str, stamp: int, pose: _Pose, static: bool) -> None:
         link = self._links.get(child)
+        if link is None and len(self._links) >= MOST_MOVING_LINKS:
+            self._make_room()
         if link is None or static or link.static or link.parent != parent or stamp < link.stamps[-1] - SECOND:
             link = self._links[child] = _Link(parent, static)
         index = bisect_left(link.stamps, stamp)
@@ -99,6 +104,11 @@ class TransformBuffer:
         if len(link.stamps) > 2 * HISTORY:
             del link.stamps[:-HISTORY], link.poses[:-HISTORY]
             link.last_received = link.stamps[-1]
+
+    def _make_room(self) -> None:
+        moving = {name: link.last_received for name, link in self._links.items() if not link.static}
+        if len(moving) >= MOST_MOVING_LINKS:
+            del self._links[min(moving, key=moving.__getitem__)]
 
     def _parent_from(self, child: str, stamp: int, slack: int) -> Array:
         link = self._links[child]
@@ -115,8 +125,8 @@ class TransformBuffer:
         after = bisect_left(link.stamps, stamp)
         before = after if link.stamps[after] == stamp else after - 1
         poses = np.array(link.poses[before : after + 1])
-        if not (np.isfinite(poses).all() and (np.linalg.norm(poses[:, 3:], axis=1) > 1e-3).all()):
-            raise NoTransformError(f"{name} holds NaN, infinity or a zero quaternion", invalid=True)
+        if not ((np.abs(poses) < FARTHEST).all() and (np.linalg.norm(poses[:, 3:], axis=1) > 1e-3).all()):
+            raise NoTransformError(f"{name} holds NaN, a huge number or a zero quaternion", invalid=True)
         start = Rotation.from_quat(poses[0, 3:])
         if before == after:
             return rigid(start.as_matrix(), poses[0, :3])

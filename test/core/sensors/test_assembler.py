@@ -173,9 +173,25 @@ def test_late_odometry_is_waited_for_and_stopped_odometry_is_given_up():
     assert not rig.frames[-1].poses
 
 
-def test_nan_in_tf_drops_that_frame_only():
+def test_late_odometry_delays_nothing_if_no_pose_is_asked_for():
+    assembler = FrameAssembler(Settings(gravity="estimate"), False, False, lambda remark: None, pose_frames=())
+    assembler.add("tf", tf("odom", OPTICAL, T0 - 300 * MS))
+    parts = messages(ROOM)
+    assembler.add("depth_camera_info", parts["depth_camera_info"])
+    assert assembler.add("depth", parts["depth"])
+
+
+def test_an_input_that_raises_does_not_hold_up_later_ones():
+    rig = Rig(point_colours=True, input="points")
+    with pytest.raises(TypeError):
+        rig.send(points=replace(messages(ROOM, as_cloud=True)["points"], fields=None))
+    assert len(rig.send(messages(ROOM, T0 + PERIOD, as_cloud=True)).flush()) == 1
+
+
+@pytest.mark.parametrize("garbage", [float("nan"), 1e200])
+def test_garbage_in_tf_drops_that_frame_only(garbage):
     broken = messages(ROOM)
-    broken["tf"].transforms[0].transform.rotation.x = float("nan")
+    broken["tf"].transforms[0].transform.rotation.x = garbage
     rig = Rig().send(broken).send(messages(ROOM, T0 + PERIOD))
     assert (len(rig.frames), rig.assembler.dropped) == (1, {"TF invalid": 1})
 

@@ -53,3 +53,14 @@ def test_old_samples_are_forgotten_and_loops_end():
     buffer.add(tf("b", "a"))
     with pytest.raises(NoTransformError, match="does not connect"):
         buffer.lookup("c", "a", T0)
+
+
+def test_frames_that_come_and_go_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr("indoor3d_core.sensors.tf_buffer.MOST_MOVING_LINKS", 5)
+    buffer = TransformBuffer()
+    buffer.add(tf("base_link", "camera", T0), static=True)
+    for index in range(20):
+        buffer.add(tf("odom", "base_link", T0 + index))
+        buffer.add(tf("odom", f"person_{index}", T0 + index))
+    assert [index for index in range(20) if buffer.knows(f"person_{index}")] == [16, 17, 18, 19]
+    np.testing.assert_allclose(buffer.lookup("odom", "camera", T0), np.eye(4))
