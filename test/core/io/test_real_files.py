@@ -30,3 +30,9 @@ def test_every_real_file_gives_detections_or_names_the_cause(test_data):
         else:
             assert found
             assert not cause
+
+
+def test_a_recording_whose_colour_does_not_pair_gives_the_offset_and_a_model_that_runs(test_data):
+    path = test_data / "data" / "recordings" / "librealsense" / "single_depth_color_640x480.bag"
+    with pytest.raises(InputError, match=r"stamped 0\.268 s before the input, but at most 0\.05 s.*tr3d-lite"):
+        list(open_source(path, uses_image=True))
