@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -96,7 +97,9 @@ def _undistorted(camera: Camera, pixels: Array) -> Array:
     if camera.fisheye:
         plane = cv2.fisheye.undistortPoints(*arguments)
     else:
-        solve = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 merged the two
+        solve: Callable[..., Array] = getattr(
+            cv2, "undistortPointsIter", cv2.undistortPoints
+        )  # OpenCV 5 merged the two
         plane = solve(*arguments, R=None, P=None, criteria=_SOLVER)
     plane = plane.reshape(-1, 2)
     plane[~(np.linalg.norm(_distorted(camera, plane) - pixels, axis=1) < _MOST_MISS)] = np.nan
