@@ -1,5 +1,6 @@
 """What each stage of 3DiffTection trains, and what it hands on."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ GEOMETRIC, SEMANTIC = "backbone.unet.geometric.", "backbone.unet.semantic."
 
 
 def recipe_of(run, stage, **changes):
-    recipe = Recipe.model_validate_json((run / f"{stage}.recipe.json").read_bytes())
+    recipe = Recipe(**json.loads((run / f"{stage}.recipe.json").read_bytes())[stage])
     start = recipe.start_from and str(next(path for path in run.iterdir() if path.stem == recipe.start_from))
     return Recipe(**recipe.model_dump() | {"start_from": start} | changes)
 
