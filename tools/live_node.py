@@ -30,6 +30,7 @@ from indoor3d_core.models.catalogue import CATALOGUE
 from indoor3d_core.ros.inputs import STATIC_TF_QOS, message_type
 from indoor3d_core.ros.interface import NodeInterface, topic_name
 from indoor3d_core.ros.launch_plan import Plan
+from indoor3d_core.ros.transport import PROFILE_VARIABLES, SOCKET_BYTES
 from indoor3d_core.sensors.assembler import ROLES
 from tr3d_ros.defaults import NODE as TR3D_NODE
 
@@ -59,12 +60,19 @@ def write_default_profile(folder: Path) -> Path:
     return path
 
 
+def write_socket_profile(folder: Path) -> Path:
+    """Write a profile that stays on this machine, and is otherwise config/large_socket.xml."""
+    path, text = folder / "socket.xml", LOOPBACK_PROFILE.read_text()
+    text = re.sub(r"(<userTransports>)\s*<transport_id>large_shared_memory</transport_id>", r"\1", text)
+    path.write_text(text.replace("UDPv4</type>", f"UDPv4</type><receiveBufferSize>{SOCKET_BYTES}</receiveBufferSize>"))
+    return path
+
+
 def loopback_environment(profile: Path = LOOPBACK_PROFILE) -> dict[str, str]:
     """Return the variables that confine ROS 2 to this machine, in a domain of this process's own."""
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(profile),
-        "FASTDDS_DEFAULT_PROFILES_FILE": str(profile),
+        **dict.fromkeys(PROFILE_VARIABLES, str(profile)),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # any other adds transports to the profile's
         "ROS_DISCOVERY_SERVER": "",
         "ROS_DOMAIN_ID": str(1 + os.getpid() % 100),
@@ -80,13 +88,16 @@ class LiveNode(ExitStack):
         suffixes: Mapping[str, str] | None = None,
         arguments: Mapping[str, str] | None = None,
         profile: Path = LOOPBACK_PROFILE,
+        node_profile: Path | None = None,
     ) -> None:
         """Each input's topic is its role, and any suffix given for that role, such as `/compressed`.
 
         `arguments` are a launch file's, and move those topics. A process keeps the first `profile` that it uses.
+        The node has the same one, unless `node_profile` is given.
         """
         super().__init__()
         os.environ.update(loopback_environment(profile))
+        self._environment = os.environ | loopback_environment(node_profile or profile)
         self.interface = node_for(parameters["model"])
         self.namespace = f"/live_{uuid4().hex[:8]}"
         self.topics = {role: f"{self.namespace}/{role}{(suffixes or {}).get(role, '')}" for role in ROLES}
@@ -197,4 +208,4 @@ class LiveNode(ExitStack):
             "ROS_LOG_DIR": str(self._folder),
         }
         with (self._folder / "log").open("w") as log:
-            return subprocess.Popen(command, env=os.environ | logging, stdout=log, stderr=log)
+            return subprocess.Popen(command, env=self._environment | logging, stdout=log, stderr=log)

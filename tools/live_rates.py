@@ -1,4 +1,4 @@
-"""Sends a 30 Hz RGB-D camera to a node under Fast DDS's default settings, reliably and then best-effort.
+"""Sends a 30 Hz RGB-D camera with Fast DDS's default settings to a node, reliably and then best-effort.
 
 It prints the rates that the node receives and publishes, and the age of its results. It exits with status 1 if the
 camera does not reach the node, or if a model slower than the camera gives results older than two inference times.
@@ -17,11 +17,12 @@ from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from vision_msgs.msg import Detection3DArray
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.ros.transport import allows_large_socket
 from indoor3d_core.sensors.headers import SECOND, stamp_of
 from indoor3d_core.settings import Settings
 from tools.camera import Messages, render_lap, restamped
 from tools.command import run_tool
-from tools.live_node import LOOPBACK_PROFILE, LiveNode, write_default_profile
+from tools.live_node import LOOPBACK_PROFILE, LiveNode, write_default_profile, write_socket_profile
 
 RATE, LAP_FRAMES = 30, 30
 QOS = {"reliable": QoSProfile(depth=5), "best-effort": qos_profile_sensor_data}
@@ -46,14 +47,21 @@ def main() -> None:
     parser.add_argument("--model", default=Settings().model, help="mono-lite runs difftection_node")
     parser.add_argument("--seconds", type=float, default=20, help="for each kind of publisher")
     parser.add_argument("--threads", type=int, default=1, help="the node's; the camera needs a core too")
-    parser.add_argument("--large-segment", action="store_true", help="as with config/large_messages.xml on both sides")
+    parser.add_argument(
+        "--profiles",
+        choices=("launch", "none", "segment"),
+        default="launch",
+        help="launch: the node has a launch file's, and the camera none. segment: both have config/large_messages.xml.",
+    )
     options = parser.parse_args()
     if not options.seconds >= 2:
         raise InputError(f"--seconds is {options.seconds:g}, but must be 2 or more.")
     lap, failures = render_lap(LAP_FRAMES), []
     with TemporaryDirectory() as folder:
-        profile = LOOPBACK_PROFILE if options.large_segment else write_default_profile(Path(folder))
-        with LiveNode({"model": options.model, "threads": options.threads}, profile=profile) as node:
+        camera = own = LOOPBACK_PROFILE if options.profiles == "segment" else write_default_profile(Path(folder))
+        if options.profiles == "launch":
+            own = write_socket_profile(Path(folder)) if allows_large_socket() else LOOPBACK_PROFILE
+        with LiveNode({"model": options.model, "threads": options.threads}, profile=camera, node_profile=own) as node:
             node.wait(lambda: node.diagnostics)
             print(f"{node.interface.name} with {options.model}, on {node.status()['device']}.")
             for name, qos in QOS.items():

@@ -1,7 +1,6 @@
 """The launch description of a detector node, with a bag's player and RViz if they are asked for."""
 
 import json
-import os
 import subprocess
 import typing
 from collections.abc import Mapping
@@ -22,10 +21,9 @@ from indoor3d_core.ros.interface import TF_TOPICS, NodeInterface
 from indoor3d_core.ros.launch_plan import Plan, is_on, launch_arguments
 from indoor3d_core.ros.remapping import remappings
 from indoor3d_core.ros.rviz_config import rviz_config
+from indoor3d_core.ros.transport import profile_environment
 
 PACKAGE, PLAYER = "indoor3d", "indoor3d_play"
-# A profile of ours would override the transports that any of these choose.
-_TRANSPORT_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
 
 
 def describe_launch(interface: NodeInterface) -> LaunchDescription:
@@ -46,6 +44,7 @@ def describe_launch(interface: NodeInterface) -> LaunchDescription:
         node = _process(
             plan,
             interface.name,
+            reads_camera="bag" not in given,
             name=interface.name,
             parameters=[*([plan.params_file] if plan.params_file else []), values],
             remappings=remappings(plan.topics),
@@ -57,12 +56,12 @@ def describe_launch(interface: NodeInterface) -> LaunchDescription:
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
 
 
-def _process(plan: Plan, executable: str, package: str = PACKAGE, **options: Any) -> Node:
+def _process(plan: Plan, executable: str, package: str = PACKAGE, reads_camera: bool = False, **options: Any) -> Node:
     return Node(
         package=package,
         executable=executable,
         namespace=plan.namespace or "/",
-        additional_env=_large_message_profile(),
+        additional_env=profile_environment(get_package_share_path(PACKAGE) / "config", reads_camera),
         output="screen",
         **options,
     )
@@ -108,11 +107,3 @@ def _rviz(plan: Plan, fixed_frame: str) -> list[Any]:
     )
     tidy = OnShutdown(on_shutdown=lambda *_: Path(file.name).unlink(missing_ok=True))
     return [rviz, RegisterEventHandler(tidy)]
-
-
-def _large_message_profile() -> dict[str, str]:
-    # On Humble, the profile's UDP transport would undo ROS_LOCALHOST_ONLY.
-    if os.environ.get("ROS_LOCALHOST_ONLY") == "1" or any(map(os.environ.get, _TRANSPORT_VARIABLES)):
-        return {}
-    profile = str(get_package_share_path(PACKAGE) / "config" / "large_messages.xml")
-    return {"FASTRTPS_DEFAULT_PROFILES_FILE": profile, "FASTDDS_DEFAULT_PROFILES_FILE": profile}  # Fast DDS 2 and 3
