@@ -1,9 +1,12 @@
 import os
+import shlex
+import sys
 from itertools import islice
 from pathlib import Path
 
 import pytest
 
+from indoor3d.cli import main
 from indoor3d_core.synth.assets import load_assets
 from indoor3d_core.synth.views import ViewOptions, render_views
 
@@ -32,3 +35,18 @@ def rendered_frames():
     """Twelve labelled views with colour, of rooms that no model was trained on."""
     options = ViewOptions((320, 240), (320, 240), views_per_room=1)
     return list(islice(render_views(load_assets(furniture=False), 77, options), 12))
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs a command line. Returns what it printed, or its message if it must fail."""
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["indoor3d", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run

@@ -10,7 +10,8 @@ INPUT_TYPES = frozenset(name for role in ROLES for name in ROLE_TYPES[role])
 """The message types that a node subscribes to."""
 LARGE_TYPES = frozenset((*ROLE_TYPES["image"], *ROLE_TYPES["points"]))
 LARGE_MESSAGE_ADVICE = (
-    "start the driver with FASTRTPS_DEFAULT_PROFILES_FILE set to indoor3d's config/large_messages.xml"
+    "let a launch file's node use a large socket (sysctl net.core.rmem_max=4194304), or start the driver with "
+    "FASTRTPS_DEFAULT_PROFILES_FILE set to indoor3d's config/large_messages.xml"
 )
 
 Arrival = tuple[str, int, Any]

@@ -1,8 +1,6 @@
 """`indoor3d novel-view` and `indoor3d correspondences`, as a user types them."""
 
 import re
-import shlex
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +10,6 @@ import pytest
 import yaml
 
 from difftection_ros.ensemble import VIRTUAL_VIEWS
-from indoor3d.cli import main
 from indoor3d.commands.motion import name_of_turn, parse_motion
 from indoor3d_core.io.bag_writer import write_bag
 from indoor3d_core.io.frame_folder import write_frame_folders
@@ -23,7 +20,7 @@ NOVEL, MATCH = f"novel-view walk {MODEL} --out o.png", f"correspondences walk wa
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys, tiny_run, walk):
+def run(tmp_path, monkeypatch, command, tiny_run, walk):
     """Runs a command line among inputs of every kind. Returns what it printed, or its message if it must fail."""
     monkeypatch.chdir(tmp_path)
     Path("run").symlink_to(tiny_run)
@@ -33,15 +30,6 @@ def run(tmp_path, monkeypatch, capsys, tiny_run, walk):
     matrix = {"data": walk[0].colour.camera.matrix.ravel().tolist()}
     lens = {"camera_matrix": matrix, "distortion_coefficients": {"data": [-0.1, 0, 0, 0, 0]}}
     Path("cam.yaml").write_text(yaml.safe_dump({"image_width": 128, "image_height": 96, **lens}))
-
-    def command(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["indoor3d", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
-
     return command
 
 

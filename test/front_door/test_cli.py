@@ -4,7 +4,6 @@ import json
 import os
 import re
 import runpy
-import shlex
 import subprocess
 import sys
 from contextlib import closing
@@ -16,7 +15,6 @@ import torch
 from scipy.spatial.transform import Rotation
 
 import indoor3d
-from indoor3d.cli import main
 from indoor3d_core.io.bag_types import make_message
 from indoor3d_core.io.bag_writer import BagWriter
 from indoor3d_core.io.frame_folder import write_frame_folders
@@ -25,19 +23,10 @@ from indoor3d_core.sensors.encode import frame_messages
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys, rendered_frames):
+def run(tmp_path, monkeypatch, command, rendered_frames):
     """Runs a command line in a folder that holds `frames`. Returns what it printed, or its message if it must fail."""
     monkeypatch.chdir(tmp_path)
     write_frame_folders(rendered_frames[:4], Path("frames"))
-
-    def command(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["indoor3d", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
-
     return command
 
 

@@ -2,8 +2,6 @@
 
 import json
 import re
-import shlex
-import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +14,6 @@ from core.sensors.scenes import T0, S, messages, room
 
 import indoor3d
 from indoor3d import architectures
-from indoor3d.cli import main
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.transforms import rigid
 from indoor3d_core.io.bag_writer import BagWriter
@@ -57,7 +54,7 @@ def seen(monkeypatch):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys, seen):
+def run(tmp_path, monkeypatch, command, seen):
     """Runs a command line among inputs of every kind. Returns what it printed, or its message if it must fail."""
     monkeypatch.chdir(tmp_path)
     write_frame_folders([ROOM], Path("rgbd"))
@@ -79,15 +76,6 @@ def run(tmp_path, monkeypatch, capsys, seen):
         with closing(BagWriter(Path(name))) as bag:
             for role, message in by_role.items():
                 bag.write(f"/{role}", T0, message)
-
-    def command(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["indoor3d", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
-
     return command
 
 
