@@ -26,13 +26,16 @@ def load(model: str | Path = Settings.model, *, tracking: bool = False, **settin
     Frames then need a pose in `tracking_frame`: give `read` the same two settings.
     """
     from indoor3d.architectures import load_detector
-    from indoor3d_core.tracking.tracker import Tracker
 
     _refuse_others("load", settings, (*DETECTING, *TRACKING))
     if isinstance(settings.get("classes"), str):
         settings["classes"] = (settings["classes"],)
     detector = load_detector(Settings(model=str(model), tracking=tracking, **settings))
-    return Tracker(detector) if tracking else detector
+    if not tracking:
+        return detector
+    from indoor3d_core.tracking.tracker import Tracker
+
+    return Tracker(detector)
 
 
 def read(

@@ -20,7 +20,7 @@ model:
 data:
   - {rendered: {frames: 14000, seed: 20, colour: true}, weight: 0.6}
   - {rendered: {frames: 10000, seed: 21, colour: true, varied_cameras: true}, weight: 0.4}
-# A mirrored map of cached features is not that of the mirrored picture, and did not help.
+# A mirrored map of cached features is not that of the mirrored picture.
 augmentation: {feature_noise: 0.3, mirror: 0}
 steps: 3000
 batch: 12

@@ -20,7 +20,7 @@ class DiffusionBackbone(Backbone):
         self.unet = ControlledUnet(config, device, dtype)
         widths = self.unet.base.unet.config.block_out_channels[::-1]
         self.channels, self.levels = config.width, len(widths) + config.extra_level
-        # A decoder's maps are not normalised, and differ a hundredfold in scale.
+        # A decoder's maps are not normalised. With an affine norm on frozen maps, torch 2.13 crashes on a CPU.
         self.lateral = nn.ModuleList(
             nn.Sequential(nn.GroupNorm(1, each, affine=False), nn.Conv2d(each, config.width, 1)) for each in widths
         )

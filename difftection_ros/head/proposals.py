@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from difftection_ros.config import HeadConfig
 from difftection_ros.head.rectangles import decode, draw_by_overlap, encode, has_area, suppress
-from difftection_ros.head.targets import Targets
+from difftection_ros.head.targets import Targets, closest
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.outlines import rectangle_iou
 from indoor3d_core.geometry.transforms import Array
@@ -54,7 +54,8 @@ class ProposalNetwork(nn.Module):
             [rows[np.argpartition(-outputs[rows, 0], min(count, len(rows)) - 1)[:count]] for rows in members]
         )
         rectangles = decode(outputs[best, 1:], scores.anchors[best], camera)
-        best, rectangles = best[has_area(rectangles)], rectangles[has_area(rectangles)]
+        usable = has_area(rectangles)
+        best, rectangles = best[usable], rectangles[usable]
         return rectangles[suppress(rectangles, outputs[best, 0], scores.levels[best], NMS_IOU, self.config.proposals)]
 
     def losses(
@@ -63,8 +64,8 @@ class ProposalNetwork(nn.Module):
         """Only foreground anchors count, each by its IoU."""
         outputs, wanted = [], []
         for picture, truth in zip(scores, targets, strict=True):
-            objects, iou = truth.match(picture.anchors)
-            always = np.unique(rectangle_iou(truth.rectangles, picture.anchors).argmax(1))
+            overlaps = rectangle_iou(truth.rectangles, picture.anchors)
+            (objects, iou), always = closest(overlaps), np.unique(overlaps.argmax(1))
             others = np.setdiff1d(np.flatnonzero(iou >= FOREGROUND_IOU), always, assume_unique=True)
             rows = np.r_[always, draw_by_overlap(others, iou, max(0, self.config.sampled_anchors - len(always)), rng)]
             outputs.append(picture.outputs[rows])

@@ -36,8 +36,11 @@ class Targets:
         return cls(labels[usable], indices[usable], rectangles[usable], rectangles[~usable])
 
     def match(self, rectangles: Array) -> tuple[Array, Array]:
-        """Return each rectangle's closest object and their IoU, which is 0 if there is no object."""
-        if not len(self.boxes):
-            return np.zeros(len(rectangles), int), np.zeros(len(rectangles))
-        iou = rectangle_iou(self.rectangles, rectangles)
-        return iou.argmax(0), iou.max(0)
+        return closest(rectangle_iou(self.rectangles, rectangles))
+
+
+def closest(iou: Array) -> tuple[Array, Array]:
+    """From (objects, rectangles) IoU, return each rectangle's closest object and their IoU, or 0 if there is none."""
+    if not len(iou):
+        return np.zeros(iou.shape[1], int), np.zeros(iou.shape[1])
+    return iou.argmax(0), iou.max(0)

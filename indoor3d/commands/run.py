@@ -18,10 +18,13 @@ class Run:
 
         require_input(path)  # before the seconds, and perhaps the download, that a model takes
         from indoor3d.architectures import load_detector
-        from indoor3d_core.tracking.tracker import Tracker
 
         self.detector = load_detector(settings)
-        self.tracker = Tracker(self.detector) if settings.tracking else None
+        self.tracker = None
+        if settings.tracking:
+            from indoor3d_core.tracking.tracker import Tracker
+
+            self.tracker = Tracker(self.detector)
         self._source = open_source(
             path,
             settings,

@@ -6,14 +6,12 @@ from typing import Any, Literal
 
 from indoor3d_core.checkup.source import Source
 from indoor3d_core.errors import InputError
-from indoor3d_core.io.bag_topics import Finder, camera_namespace, checked_topic, choose_topics, lead_of
+from indoor3d_core.io.bag_topics import LEADS, Finder, camera_namespace, checked_topic, choose_topics, lead_of
 from indoor3d_core.sensors.assembler import ROLES
 from indoor3d_core.sensors.drivers import DRIVERS
 from indoor3d_core.settings import MONOCULAR_MODEL, Settings
 
 COLOURLESS_MODEL = "tr3d-lite"
-_LEADS = ("depth", "points", "image")
-"""The roles that can give frames, best first."""
 
 
 @dataclass(frozen=True)
@@ -69,17 +67,17 @@ def choose_for(source: Source, settings: Settings, given: Mapping[str, str], rem
 def _leads_by_camera(source: Source, given: Mapping[str, str]) -> list[dict[str, str]]:
     finder = Finder(source, {})
     spaces: dict[tuple[str, ...], dict[str, list[str]]] = {}
-    for role in _LEADS:
+    for role in LEADS:
         for topic in finder.candidates(role):
             spaces.setdefault(camera_namespace(topic), {}).setdefault(role, []).append(topic)
-    if named := {role: given[role] for role in _LEADS if role in given}:
+    if named := {role: given[role] for role in LEADS if role in given}:
         own = spaces.get(camera_namespace(next(iter(named.values()))), {})
         geometry = named.keys() - {"image"}
         others = {role: topics for role, topics in own.items() if role == "image" or not geometry}
         spaces = {(): others | {role: [topic] for role, topic in named.items()}}
     cameras = []
     for space in spaces.values():
-        best = {role: _best_forms(finder, role, space[role]) for role in _LEADS if role in space}
+        best = {role: _best_forms(finder, role, space[role]) for role in LEADS if role in space}
         (role, topics), *rest = best.items()
         # Streams that cannot be told apart are each a camera, to which no other stream can be assigned.
         fallbacks = {

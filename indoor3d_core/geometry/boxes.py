@@ -82,4 +82,8 @@ class Boxes:
 
     def corners(self) -> Array:
         """Return (N, 8, 3) corners; `EDGES` joins them."""
-        return (UNIT_CORNERS * self.size[:, None]) @ self.rotation.transpose(0, 2, 1) + self.center[:, None]
+        return self.points_at(UNIT_CORNERS)
+
+    def points_at(self, places: Array) -> Array:
+        """Return (N, M, 3) points for (M, 3) places, given from each box's centre in its own axes and sizes."""
+        return (places * self.size[:, None]) @ self.rotation.transpose(0, 2, 1) + self.center[:, None]

@@ -97,9 +97,8 @@ def _undistorted(camera: Camera, pixels: Array) -> Array:
     if camera.fisheye:
         plane = cv2.fisheye.undistortPoints(*arguments)
     else:
-        solve: Callable[..., Array] = getattr(
-            cv2, "undistortPointsIter", cv2.undistortPoints
-        )  # OpenCV 5 merged the two
+        # OpenCV 5 merged the two.
+        solve: Callable[..., Array] = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
         plane = solve(*arguments, R=None, P=None, criteria=_SOLVER)
     plane = plane.reshape(-1, 2)
     plane[~(np.linalg.norm(_distorted(camera, plane) - pixels, axis=1) < _MOST_MISS)] = np.nan

@@ -47,7 +47,7 @@ def sample_frame(frame: Frame) -> Array:
 def _valid_rows(length: int, count: int, sizes_at: Callable[[Array], Array]) -> Array:
     """Return up to `count` evenly spread rows of positive, finite size. Where many are holes, more are drawn."""
     for drawn in (count, 2 * count, 4 * count, 8 * count):
-        sizes = sizes_at(rows := _spread_rows(length, drawn))
+        sizes = sizes_at(rows := spread_rows(length, drawn))
         rows = rows[(sizes > 0) & (sizes < np.inf)]
         if len(rows) >= 0.9 * count or drawn >= length:
             break
@@ -173,7 +173,8 @@ def _search_grid() -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=16)
-def _spread_rows(length: int, count: int) -> Array:
+def spread_rows(length: int, count: int) -> Array:
+    """Return at most `count` rising rows of `length`, as a shared array."""
     if length <= count:
         return np.arange(length)
     # Steps of the golden ratio fall into no pattern with the rows of an organised cloud.

@@ -26,7 +26,8 @@ ROLE_TYPES = {
     "tf_static": (TF_MESSAGE,),
     "labels": (DETECTIONS,),
 }
-_LEADS = {"depth": "depth image", "points": "point cloud", "image": "colour image"}
+LEADS = {"depth": "depth image", "points": "point cloud", "image": "colour image"}
+"""The roles that can give frames, best first, with what to call them."""
 _NEITHER = {"ir", "infra", "infrared", "confidence", "disparity", "amplitude", "thermal", "mask", "overlay"}
 """Words in the names of images that are neither depth nor colour, whatever their encoding."""
 _UNREAD_TRANSPORT = "/zstd"
@@ -93,7 +94,7 @@ def choose_topics(
 
 def lead_of(topics: Mapping[str, str]) -> str:
     """Return the role, among chosen topics, whose messages give one frame each."""
-    return next(role for role in ("depth", "points", "image") if role in topics)
+    return next(role for role in LEADS if role in topics)
 
 
 def checked_topic(bag: TopicSource, role: str, name: str) -> str:
@@ -157,7 +158,7 @@ class Finder:
             if has_images:
                 return "image"
             roles.insert(0, "image")
-        *others, last = (_LEADS[role] for role in roles)
+        *others, last = (LEADS[role] for role in roles)
         wanted = f"{', '.join(others)} or {last}" if others else last
         listing = ", ".join(f"{topic.name} ({topic.type})" for _, topic in sorted(self.bag.topics.items()))
         has_geometry = self.candidates("depth") or self.candidates("points")

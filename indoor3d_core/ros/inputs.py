@@ -106,7 +106,6 @@ class Inputs:
             queue_depth(kind),
             latched=kind is CameraInfo,
             reliability="auto" if kind is TFMessage else self.assembler.settings.reliability,
-            raw=True,
         )
 
     def _receive(self, role: str, data: bytes) -> None:

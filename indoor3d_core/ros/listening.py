@@ -146,7 +146,7 @@ class LiveTopics(ExitStack):
             self._static[name] = self._node.create_subscription(kind, name, take, STATIC_TF_QOS, raw=True)
         else:
             depth, latched = queue_depth(kind), typename in ROLE_TYPES["camera_info"]
-            self._subscriptions[name] = MatchedSubscription(self._node, kind, name, take, depth, latched, raw=True)
+            self._subscriptions[name] = MatchedSubscription(self._node, kind, name, take, depth, latched)
 
     def _unsubscribe(self, names: Collection[str]) -> None:
         for name in names:

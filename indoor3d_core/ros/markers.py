@@ -39,8 +39,8 @@ def _markers(
 ) -> Iterator[Marker]:
     boxes, header = detections.boxes, header_message(make, detections.frame_id, detections.stamp_ns)
     above = boxes.center + boxes.rotation[:, :, 2] * (boxes.size[:, 2:] / 2 + TEXT_HEIGHT)
-    for index, (name, score, corners) in enumerate(zip(boxes.classes, boxes.scores, boxes.corners(), strict=True)):
-        identity = boxes.ids[index] if boxes.ids else ""
+    rows = zip(boxes.classes, boxes.scores, boxes.corners(), boxes.id_of_each(), strict=True)
+    for index, (name, score, corners, identity) in enumerate(rows):
         if identity in omit or not np.isfinite(corners).all():  # RViz rejects what is not finite
             continue
         red, green, blue = (float(channel) / 255 for channel in class_colour(name))

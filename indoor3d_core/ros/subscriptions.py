@@ -24,14 +24,13 @@ class MatchedSubscription:
         depth: int,
         latched: bool,
         reliability: str = "auto",
-        raw: bool = False,
     ) -> None:
         """With `latched`, it also takes what transient-local publishers sent before it started.
 
-        `reliability` is the setting of that name. With `raw`, the callback gets serialised messages.
+        `reliability` is the setting of that name. The callback gets serialised messages.
         """
         self._node, self._type, self._topic, self._callback = node, message_type, topic, callback
-        self._depth, self._latched, self._reliability, self._raw = depth, latched, reliability, raw
+        self._depth, self._latched, self._reliability = depth, latched, reliability
         self._publishers = node.get_publishers_info_by_topic(topic)
         self._subscribe(self._fitting_qos())
 
@@ -65,7 +64,7 @@ class MatchedSubscription:
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._qos = qos
         self._subscription = self._node.create_subscription(
-            self._type, self._topic, self._callback, qos, event_callbacks=events, raw=self._raw
+            self._type, self._topic, self._callback, qos, event_callbacks=events, raw=True
         )
 
     def _has_best_effort_publisher(self) -> bool:

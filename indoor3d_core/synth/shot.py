@@ -104,7 +104,7 @@ def unreadable_parts(scene: Scene, rng: np.random.Generator) -> Array:
 
 def share_in_view(boxes: Boxes, camera: Camera) -> Array:
     """Return how much of each box's volume is within the picture, hidden or not. Boxes are in the optical frame."""
-    points = (_BOX_SAMPLES * boxes.size[:, None]) @ boxes.rotation.transpose(0, 2, 1) + boxes.center[:, None]
+    points = boxes.points_at(_BOX_SAMPLES)
     column, row = camera.project(points.reshape(-1, 3)).T + 0.5
     inside = (column > 0) & (column < camera.width) & (row > 0) & (row < camera.height)
     return inside.reshape(-1, len(_BOX_SAMPLES)).mean(1)

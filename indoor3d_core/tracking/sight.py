@@ -14,6 +14,7 @@ from scipy.spatial import cKDTree
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.correspondence import within_picture
 from indoor3d_core.geometry.frame import Cloud, ColourImage, Frame
+from indoor3d_core.geometry.gravity import spread_rows
 from indoor3d_core.geometry.points import SENSOR_RANGE, frame_points
 from indoor3d_core.geometry.transforms import Array, invert, rigid, transform_points
 
@@ -66,7 +67,7 @@ class PictureSight(Sight):
         self._camera, self.eye, self.reach = colour.camera, invert(self._optical_from_fixed)[:3, 3], reach
 
     def exposure(self, boxes: Boxes) -> Array:
-        points = transform_points(self._optical_from_fixed, _lattice(boxes)).reshape(-1, 3)
+        points = transform_points(self._optical_from_fixed, boxes.points_at(LATTICE)).reshape(-1, 3)
         in_view = within_picture(self._camera.project(points), self._camera).reshape(-1, len(LATTICE))
         in_view &= np.linalg.norm(boxes.center - self.eye, axis=1, keepdims=True) <= self.reach
         return np.stack([in_view, in_view], 1)
@@ -114,7 +115,7 @@ class RangeSight(PointSight):
         self._areas = CELL**2 * np.abs(rays[kept]).max(1) ** 3 / lengths[kept]  # of each cell at its point, in m²
 
     def exposure(self, boxes: Boxes) -> Array:
-        rays = _lattice(boxes) - self.eye
+        rays = boxes.points_at(LATTICE) - self.eye
         distance, reading = self._look(rays)
         eye, along = (self.eye - boxes.center)[:, None] @ boxes.rotation, rays @ boxes.rotation
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -154,7 +155,7 @@ class ScanSight(PointSight):
         self._space, self._plan = cKDTree(levelled), cKDTree(levelled[:, :2])
 
     def exposure(self, boxes: Boxes) -> Array:
-        covered = self._is_near(self._plan, _lattice(boxes), self._NEAR)
+        covered = self._is_near(self._plan, boxes.points_at(LATTICE), self._NEAR)
         return np.stack([covered, covered], 1)
 
     def is_empty(self, places: Array) -> Array:
@@ -176,19 +177,12 @@ def sight_of(frame: Frame, fixed_from_frame: Array, uses_depth: bool, max_range:
     return RangeSight(frame, fixed_from_frame, max_range or SENSOR_RANGE)
 
 
-def _lattice(boxes: Boxes) -> Array:
-    return (LATTICE * boxes.size[:, None]) @ boxes.rotation.transpose(0, 2, 1) + boxes.center[:, None]
-
-
 def _margin(distance: Array) -> Array:
     return MARGIN + MARGIN_PER_METRE * distance
 
 
 def _thinned(points: Array, most: int) -> Array:
-    """Steps of the golden ratio cover an image evenly, where a fixed stride would pick whole columns."""
-    if len(points) > most:
-        points = points[np.sort((np.arange(most) * 0.6180339887498949 % 1 * len(points)).astype(int))]
-    return points.astype(float)
+    return points[spread_rows(len(points), most)].astype(float)
 
 
 def _cells(rays: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.correspondence import within_picture
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import Array, invert, transform_points
 from indoor3d_core.io.frame_folder import read_frame_folder
@@ -84,8 +85,8 @@ class _Sight:
 
     def sees(self, other: "_Sight") -> float:
         """Return the share of the other's points that are in this view, hidden or not."""
-        pixels = self.camera.project(transform_points(self.optical_from_world, other.points)) + 0.5
-        return float(((pixels >= 0) & (pixels <= (self.camera.width, self.camera.height))).all(1).mean())
+        pixels = self.camera.project(transform_points(self.optical_from_world, other.points))
+        return float(within_picture(pixels, self.camera).mean())
 
 
 def _sight(folder: Path) -> _Sight | None:
