@@ -35,7 +35,7 @@ class Settings:
     )
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N. auto takes a GPU if there is one.")
     engine: str = _setting(
-        "auto", "What runs the sparse convolutions. auto: the fastest.", ("auto", "numba", "spconv", "torch")
+        "auto", "What runs the sparse convolutions. auto: the fastest.", ("auto", "numba", "triton", "spconv", "torch")
     )
     precision: str = _setting(
         "auto", "Number format. auto: the fastest that keeps the accuracy.", ("auto", "fp32", "bf16", "fp16")

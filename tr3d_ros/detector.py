@@ -16,6 +16,7 @@ from indoor3d_core.models.hardware import PRECISIONS, choose_device, choose_dtyp
 from indoor3d_core.models.model_file import ModelFile, load_weights
 from indoor3d_core.schema import parse
 from indoor3d_core.settings import MONOCULAR_MODEL, WITHOUT_COLOUR, Settings
+from indoor3d_core.stopwatch import stage
 from indoor3d_core.vision.feature_map import FeatureMap
 from indoor3d_core.vision.pictures import stood_upright
 from tr3d_ros.config import Tr3dConfig
@@ -77,10 +78,16 @@ class Tr3dDetector(Detector):
             frame = stood_upright(frame)
         scene_from_frame = self._scene_from_frame(frame)
         maps, max_range = self.network.engine.maps, self.settings.max_range
-        scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, self._encode(frame), max_range)
+        with stage("image backbone"):
+            image = self._encode(frame)
+        with stage("voxels"):
+            scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, image, max_range)
         if scene is None:
             return Boxes.empty()
-        return select_boxes(self.network([scene]), self.config).transformed(invert(scene_from_frame))
+        with stage("convolutions"):
+            predictions = self.network([scene])
+        with stage("NMS"):
+            return select_boxes(predictions, self.config).transformed(invert(scene_from_frame))
 
     def warm_up(self) -> None:
         camera, level = Camera(64, 48, 60, 60, 32, 24), levelling(up=(0, -1, 0))

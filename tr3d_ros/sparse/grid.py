@@ -10,6 +10,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+from indoor3d_core.stopwatch import stage
 from tr3d_ros.sparse.keys import DIAGONAL, SCENE_SHIFT, kernel_offsets, unpack
 
 
@@ -83,7 +84,8 @@ class Grid:
 
     @cached_property
     def _coarsened(self) -> tuple[Grid, Tensor]:
-        keys, parent_rows = self.maps.unique(self.keys & ~((2 * self.stride - 1) * DIAGONAL))
+        with stage("maps"):
+            keys, parent_rows = self.maps.unique(self.keys & ~((2 * self.stride - 1) * DIAGONAL))
         return Grid(keys, 2 * self.stride, self.maps), parent_rows
 
     @property
@@ -98,13 +100,15 @@ class Grid:
     def generated(self) -> Grid:
         """Return the output grid of a generative transposed convolution: all 27 finer voxels about each."""
         offsets = self.keys.new_tensor(kernel_offsets(3, self.stride // 2))
-        return Grid(self.maps.unique((self.keys[:, None] + offsets).ravel())[0], self.stride // 2, self.maps)
+        with stage("maps"):
+            return Grid(self.maps.unique((self.keys[:, None] + offsets).ravel())[0], self.stride // 2, self.maps)
 
     def pairs_to(self, output: Grid, size: int = 3) -> Pairs:
         """Return the pairs of a convolution onto an equal or coarser grid, or a transposed one onto a finer."""
         if output.stride < self.stride:
             return output.pairs_to(self, size).reversed()
-        rows, counts = self.maps.match(self.keys, output.keys, kernel_offsets(size, self.stride))
+        with stage("maps"):
+            rows, counts = self.maps.match(self.keys, output.keys, kernel_offsets(size, self.stride))
         return Pairs(rows, counts, len(self), len(output), same_grid=output is self and size % 2 == 1)
 
     @cached_property

@@ -7,6 +7,7 @@ import math
 import torch
 from torch import Tensor, nn
 
+from indoor3d_core.stopwatch import count_operations
 from tr3d_ros.sparse.engine import Engine, FrozenConvolution, add_and_activate
 from tr3d_ros.sparse.grid import Pairs
 
@@ -33,6 +34,7 @@ class Convolution(nn.Module):
         if self.training:
             convolved = self.engine.convolve(features, self.kernel.unflatten(0, (self.taps, -1)), pairs)
             return add_and_activate(self.norm(convolved), shortcut, self.relu)
+        count_operations(lambda: 2 * int(pairs.counts.sum()) * self.kernel.numel() / self.taps)
         with torch.no_grad():
             self._frozen = self._frozen or self._freeze()
             return self._frozen(features.detach(), pairs, shortcut, self.relu)
