@@ -13,7 +13,7 @@ from indoor3d_core.synth.vectors import Vector, load, store
 NOTHING = -1
 """The part at a pixel whose ray hits none."""
 
-_NEAR, _FAR = 0.15, 50.0  # metres
+_NEAR, _FAR = 0.03, 50.0  # metres
 _EDGE_TOLERANCE = 1e-7  # in barycentric weight: closes cracks between neighbouring triangles
 
 Lens = tuple[float, float, float, float]  # fx, fy, cx, cy

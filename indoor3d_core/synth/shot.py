@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+from numba import njit
 
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.camera import Camera
@@ -14,16 +15,17 @@ from indoor3d_core.geometry.frame import ColourImage, DepthImage, Frame
 from indoor3d_core.geometry.transforms import Array, invert, levelling
 from indoor3d_core.io.frame_folder import FRAME_ID
 from indoor3d_core.synth.lighting import Lighting
-from indoor3d_core.synth.noise import smooth_noise
+from indoor3d_core.synth.noise import Canvas
 from indoor3d_core.synth.photo import PhotoStyle
-from indoor3d_core.synth.raster import Raster
+from indoor3d_core.synth.raster import NOTHING, Lens, Raster
 from indoor3d_core.synth.room import UNLABELLED
 from indoor3d_core.synth.scene import Scene
 
 ROOM_FRAME = "odom"
 
-# An object is labelled if it passes all three.
-_MIN_IMAGE_SHARE = 40 / (192 * 144)
+# An object is labelled if it passes all four.
+_MIN_SOLID_ANGLE = 0.0012  # steradians: about 40 pixels of a Kinect's view at 192x144
+_MIN_PIXELS = 8
 _MIN_VISIBLE_AREA = 0.1  # square metres facing the camera, over the box's volume to the power of 2/3
 _MIN_SHARE_IN_VIEW = 0.12  # of the box's volume
 
@@ -50,22 +52,28 @@ class Shot:
     def labels(self) -> Boxes:
         """The whole boxes, in the optical frame, of the objects that show enough of themselves."""
         boxes, camera = self.scene.labels.transformed(invert(self.room_from_optical)), self.camera
-        bins = self.objects.ravel() - UNLABELLED
-        pixels = np.bincount(bins, minlength=len(boxes) + 1)[1:]
-        area = np.bincount(bins, self.raster.depth.ravel() ** 2, len(boxes) + 1)[1:] / (camera.fx * camera.fy)
+        lens = (float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy))
+        pixels, angle, area = _tally(
+            self.raster.depth, self.raster.part, self.scene.parts["label"].copy(), len(boxes), lens
+        )
         large_enough = area >= _MIN_VISIBLE_AREA * boxes.size.prod(1) ** (2 / 3)
-        seen = boxes[large_enough & (pixels >= _MIN_IMAGE_SHARE * len(bins))]
+        seen = boxes[large_enough & (angle >= _MIN_SOLID_ANGLE) & (pixels >= _MIN_PIXELS)]
         return seen[share_in_view(seen, camera) >= _MIN_SHARE_IN_VIEW]
 
     def is_blocked(self) -> bool:
-        """Tell whether the camera is too near to something for the view to be of use."""
-        depth = self.raster.depth[::4, ::4]
-        return bool((depth < 1.0).mean() > 0.5 or (depth < 0.6).mean() > 0.08)
+        """Tell whether the camera is too near to something, other than the floor, for the view to be of use."""
+        camera, step = self.camera, max(1, self.camera.width // 32)
+        depth, (*up, height) = self.raster.depth[::step, ::step], self.room_from_optical[2]
+        x = (np.arange(0, camera.width, step) - camera.cx) / camera.fx
+        y = (np.arange(0, camera.height, step)[:, None] - camera.cy) / camera.fy
+        above_floor = height + depth * (up[0] * x + up[1] * y + up[2]) > 0.03
+        distance = np.where(above_floor, depth * np.sqrt(1 + x * x + y * y), np.inf)
+        return bool((distance < 0.9).mean() > 0.5 or (distance < 0.5).mean() > 0.08)
 
     def depth(self, unreadable: Array, rng: np.random.Generator) -> DepthImage:
         """Return exact depth, with 0 over most of each part that the mask `unreadable` marks."""
         depth, part, _ = self.raster
-        lost = np.append(unreadable, False).take(part) & (smooth_noise(depth.shape, 6, rng) > -0.8)
+        lost = np.append(unreadable, False).take(part) & (Canvas(self.camera, rng).noise(6) > -0.8)
         return DepthImage(depth * ~(lost | (part < 0)), self.camera)
 
     def radiance(self, size: tuple[int, int], lighting: Lighting) -> Array:
@@ -94,6 +102,23 @@ class Shot:
             poses={ROOM_FRAME: self.room_from_optical},
             labels=self.labels,
         )
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+def _tally(depth: Array, part_at: Array, label_of_part: Array, labels: int, lens: Lens) -> Array:
+    """Return three rows: each object's pixels, their solid angle, and their area facing the camera."""
+    fx, fy, cx, cy = lens
+    sums = np.zeros((3, labels))
+    for row, column in np.ndindex(depth.shape):
+        part = part_at[row, column]
+        label = UNLABELLED if part == NOTHING else label_of_part[part]
+        if label != UNLABELLED:
+            squared_ray = 1 + ((column - cx) / fx) ** 2 + ((row - cy) / fy) ** 2
+            angle = 1 / (fx * fy * squared_ray * np.sqrt(squared_ray))
+            sums[0, label] += 1
+            sums[1, label] += angle
+            sums[2, label] += angle * squared_ray * depth[row, column] ** 2
+    return sums
 
 
 def unreadable_parts(scene: Scene, rng: np.random.Generator) -> Array:

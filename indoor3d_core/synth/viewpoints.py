@@ -1,7 +1,8 @@
 """Where cameras stand, where they look and what lenses they have."""
 
-from dataclasses import replace
-from math import atan2, exp, hypot, log, pi, sqrt
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import atan2, ceil, exp, gcd, hypot, log, pi, sqrt
 
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.transforms import Array, rigid, rotation_about_z
@@ -9,17 +10,49 @@ from indoor3d_core.synth.dice import Dice
 from indoor3d_core.synth.room import Footprint, Point, Room
 from indoor3d_core.synth.scene import rotation_about_x
 
-CAMERA_HEIGHTS = {(1.0, 1.7): 90, (0.3, 0.9): 10}
-"""Ranges in metres, with their percentages: hand-held, and on a low robot."""
-FOCAL_LENGTHS = {(0.85, 0.98): 60, (0.55, 0.85): 40}
-"""Ranges in image widths, with their percentages: like a Kinect or an Xtion, and wider."""
+Range = tuple[float, float]
+
+USUAL_LENSES = {(0.85, 0.98): 80, (0.6, 0.85): 20}
+"""Focal lengths in image widths, with their percentages: like a Kinect or an Xtion, and wider."""
+ALL_LENSES = {(0.98, 1.5): 8, (0.85, 0.98): 27, (0.55, 0.85): 28, (0.42, 0.55): 14, (0.3, 0.42): 23}
+"""From 37 to 118 degrees across."""
+USUAL_FOCAL = 0.87  # image widths
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """A way to carry a camera."""
+
+    heights: Range
+    """Metres above the floor."""
+    lenses: Mapping[Range, float]
+    mounted: float
+    """The chance that its pitch is fixed, mostly level, whatever it looks at."""
+
+
+HAND_HELD = Rig((1.0, 1.7), USUAL_LENSES, mounted=0)
+RIGS = {
+    HAND_HELD: 60,
+    Rig((0.15, 0.35), ALL_LENSES, mounted=0.7): 14,
+    Rig((0.35, 1.0), ALL_LENSES, mounted=0.6): 10,
+    Rig((1.0, 1.7), ALL_LENSES, mounted=0.3): 11,
+    Rig((1.7, 2.0), ALL_LENSES, mounted=0.1): 5,
+}
+"""With their percentages."""
 SHAPES = {(24, 18): 30, (28, 16): 25, (26, 17): 10, (21, 21): 10, (18, 24): 12, (16, 28): 8, (30, 14): 5}
 """Widths and heights of about one area, in 24ths of a 4:3 image's width, with their percentages."""
 ZOOMS = (0.38, 2.0)
 """Focal lengths over the root of the image's area: from a 115-degree lens to a crop of half a Kinect's width."""
-INTEREST = {"chair": 0.3, "bed": 1.3, "sofa": 1.5, "dresser": 1.3, "toilet": 1.5, "bathtub": 1.5}
+INTEREST = {
+    **{"chair": 0.3, "bed": 1.3, "sofa": 1.5, "dresser": 1.3, "toilet": 1.5, "bathtub": 1.5},
+    **{"cabinet": 0.12, "counter": 0.3, "door": 0.1, "refrigerator": 0.9, "sink": 0.35, "stove": 1.0},
+    **{"television": 0.45, "bin": 0.25},
+}
 """How strongly an object draws the camera, if not 1. This evens out the boxes per class."""
 
+_IDLE_INTEREST = 0.6  # of looking at nothing in particular
+_CLOSE_UP, _AT_EDGE = 0.15, 0.25  # chances
+_LOWEST_AIM = 0.6  # metres above the floor
 CLEARANCE = 0.12  # metres between the camera and any wall or furniture
 _TRIES = 60
 
@@ -29,8 +62,15 @@ def pinhole(size: tuple[int, int], focal_in_widths: float) -> Camera:
     return Camera(width, height, focal_in_widths * width, focal_in_widths * width, (width - 1) / 2, (height - 1) / 2)
 
 
-def random_camera(size: tuple[int, int], dice: Dice) -> Camera:
-    return pinhole(size, dice.uniform(*dice.weighted(FOCAL_LENGTHS)))
+def random_camera(size: tuple[int, int], dice: Dice, rig: Rig = HAND_HELD) -> Camera:
+    return pinhole(size, dice.uniform(*dice.weighted(rig.lenses)))
+
+
+def densified(camera: Camera, usual_width: int) -> Camera:
+    """Enlarge a wide lens's image, in its exact shape, until its rays are as close as a usual lens's at this width."""
+    steps = gcd(camera.width, camera.height)
+    wanted = max(steps, ceil(steps * USUAL_FOCAL * usual_width / camera.fx - 0.5))
+    return camera.resized(camera.width // steps * wanted, camera.height // steps * wanted)
 
 
 def varied_camera(width: int, dice: Dice) -> Camera:
@@ -50,22 +90,35 @@ def camera_pose(eye: Point, bearing: float, pitch: float, roll: float = 0.0) -> 
     return rigid(rotation_about_z(bearing - pi / 2) @ rotation_about_x(-pi / 2 - pitch) @ rotation_about_z(roll), eye)
 
 
-def random_pose(room: Room, dice: Dice) -> Array | None:
-    """Stand on free floor and look roughly at something, mostly a labelled object. None if the room is too full."""
-    interest = [INTEREST.get(label.name, 1.0) for label in room.labels]
-    nearest = 0.9 if room.width < 2.6 else 1.2
+def interests(room: Room) -> list[float]:
+    return [INTEREST.get(label.name, 1.0) for label in room.labels]
+
+
+def random_pose(room: Room, dice: Dice, rig: Rig = HAND_HELD, half_view: float = 0.5) -> Array | None:
+    """Stand on free floor and look roughly at something, mostly a labelled object. None if the room is too full.
+
+    `half_view` is the angle from the picture's middle to its side, at which some views put their object.
+    """
+    targets, weights = [*room.labels, None], [*interests(room), _IDLE_INTEREST]
+    nearest = 0.9 if min(room.width, room.depth) < 2.6 else 1.2
+    nearest, farthest = (0.7, 1.6) if dice.chance(_CLOSE_UP) else (nearest, dice.uniform(3, 6.5))
     for _ in range(_TRIES):
         x, y = dice.uniform(0, room.width), dice.uniform(0, room.depth)
         if not room.is_free(Footprint(x, y, CLEARANCE, CLEARANCE)):
             continue
-        if room.labels and dice.chance(0.8):
-            target_x, target_y, _ = dice.choices(room.labels, interest)[0].center
-        else:
-            target_x, target_y = dice.uniform(0, room.width), dice.uniform(0, room.depth)
-        distance = hypot(target_x - x, target_y - y)
-        if nearest < distance < dice.uniform(3, 6):
-            height = dice.uniform(*dice.weighted(CAMERA_HEIGHTS))
-            bearing = atan2(target_y - y, target_x - x) + dice.jitter(0.27)
-            pitch = atan2(height - 0.6, distance) * dice.uniform(0.4, 1.1) + dice.jitter(0.06)
-            return camera_pose((x, y, height), bearing, min(0.7, max(-0.08, pitch)), roll=dice.jitter(0.03))
+        label = dice.choices(targets, weights)[0]
+        target = label.center if label else (dice.uniform(0, room.width), dice.uniform(0, room.depth), 0)
+        distance = hypot(target[0] - x, target[1] - y)
+        if nearest < distance < farthest:
+            height = dice.uniform(*rig.heights)
+            aside = dice.side() * dice.uniform(0.7, 1.15) if dice.chance(_AT_EDGE) else dice.jitter(0.45)
+            bearing = atan2(target[1] - y, target[0] - x) + aside * half_view
+            pitch = _pitch(atan2(height - max(_LOWEST_AIM, 0.8 * target[2]), distance), rig, dice)
+            return camera_pose((x, y, height), bearing, pitch, roll=dice.jitter(0.03))
     return None
+
+
+def _pitch(towards_target: float, rig: Rig, dice: Dice) -> float:
+    if dice.chance(rig.mounted):
+        return dice.jitter(0.03) if dice.chance(0.6) else dice.within(0.35)
+    return min(0.8, max(-0.5, towards_target * dice.uniform(0.4, 1.1) + dice.jitter(0.06)))

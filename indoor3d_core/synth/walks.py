@@ -27,9 +27,9 @@ _TURN, _NOD, _ROLL = 0.2, 0.08, 0.04  # and of its rotation, in radians
 _TRIES = 12
 
 
-def render_walks(assets: Assets, seed: int, options: ViewOptions) -> Iterator[Frame]:
+def render_walks(assets: Assets, seed: int, options: ViewOptions, first_room: int = 0) -> Iterator[Frame]:
     """Yield `views_per_room` stamped frames a second apart from each room, and the rooms an hour apart, without end."""
-    for index in count():
+    for index in count(first_room):
         dice = Dice(f"walk/{seed}/{index}")
         scene = Scene(random_room(assets, dice))
         shots = list(islice(_steps(scene, options, dice), options.views_per_room))

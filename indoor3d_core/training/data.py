@@ -11,11 +11,11 @@ import numpy as np
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import Array
-from indoor3d_core.io.frame_folder import read_frame_folder
 from indoor3d_core.progress import with_progress
 from indoor3d_core.synth.noise import add_sensor_noise
+from indoor3d_core.synth.scans import turned_at_random
 from indoor3d_core.training.recipe import Recipe
-from indoor3d_core.training.sources import source_folders
+from indoor3d_core.training.sources import read_sample, source_folders
 
 COMMON_SHARE = 0.25
 """A class seen in this share of the frames is neither favoured nor held back."""
@@ -59,7 +59,9 @@ class TrainingFrames(Samples[Frame]):
 
     def read(self, index: int, rng: np.random.Generator) -> Frame:
         folder, noisy = self._folders[index]
-        frame = read_frame_folder(folder, self._colour)
+        frame = read_sample(folder, self._colour)
+        if not frame.has_sensor:
+            return turned_at_random(frame, rng)
         return replace(frame, depth=add_sensor_noise(frame.depth, rng)) if noisy and frame.depth else frame
 
 
@@ -67,7 +69,7 @@ def _balancing_weights(folders: list[Path], classes: Sequence[str], balance: flo
     """Weigh each frame by its rarest class. Reading them all also finds a bad one before training starts."""
     shown = np.zeros((len(folders), len(classes)), bool)
     for row, folder in zip(shown, with_progress(folders, "Reading labels"), strict=True):
-        frame = read_frame_folder(folder, colour=False)
+        frame = read_sample(folder, colour=False)
         if frame.labels is None or frame.level_from_frame is None:
             raise InputError(f"{folder} has no boxes or no gravity, but training needs both. Label it or remove it.")
         row[:] = [name in frame.labels.classes for name in classes]

@@ -25,11 +25,15 @@ class Rendered(Record):
     """Whether images come in all shapes, with lenses from very wide to narrow, and off-centre."""
     walks: bool = False
     """Whether each room is seen along a short path of posed frames, at 128x96, as view synthesis needs."""
+    scans: bool = False
+    """Whether each frame is a whole room, fused from many views into one cloud without colour, as in a map."""
 
     @model_validator(mode="after")
     def _check(self) -> Rendered:
         if self.walks and self.varied_cameras:
             raise ValueError("walks have one shape of camera, so leave varied_cameras out")
+        if self.scans and (self.colour or self.walks or self.varied_cameras):
+            raise ValueError("scans have no pictures, so leave colour, walks and varied_cameras out")
         return self
 
 

@@ -1,31 +1,27 @@
 """A recipe's sources of data, as frame folders. Rendered rooms and bags are written to the cache once."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from indoor3d_core.cache import cache_folder
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.io.frame_folder import COLOUR, find_frame_folders, write_frame_folders
-from indoor3d_core.progress import with_progress
+from indoor3d_core.io.frame_folder import COLOUR, find_frame_folders, read_frame_folder, write_frame_folders
 from indoor3d_core.settings import Settings
-from indoor3d_core.synth.assets import load_assets
-from indoor3d_core.synth.views import ViewOptions, render_views
-from indoor3d_core.synth.walks import render_walks
 from indoor3d_core.training.recipe import DataSource, Rendered
+from indoor3d_core.training.rendering import write_rendered
+from indoor3d_core.training.scan_file import SUFFIX, read_scan
 
-RENDERER_VERSION = 1
+RENDERER_VERSION = 2
 """Part of the cache's folder names. Raise it when the same seed starts to give other rooms."""
-WALK_SIZE = (128, 96)
 BAG_RATE = 3
 """Frames a second. Closer frames show much the same."""
 
 
 def source_folders(source: DataSource, monocular: bool) -> list[Path]:
-    if source.rendered:
+    if source.rendered and source.rendered.scans:
+        folders = sorted(rendered_folder(source.rendered).iterdir())
+    elif source.rendered:
         folders = find_frame_folders(rendered_folder(source.rendered))
     else:
         folders = find_frame_folders(source.folders or _bag_folder(source.bag or Path(), monocular))
@@ -35,22 +31,18 @@ def source_folders(source: DataSource, monocular: bool) -> list[Path]:
     return folders
 
 
+def read_sample(path: Path, colour: bool) -> Frame:
+    """Read one of the paths that `source_folders` gives."""
+    return read_scan(path) if path.suffix == SUFFIX else read_frame_folder(path, colour)
+
+
 def rendered_folder(rendered: Rendered) -> Path:
     """Return the cached frame folders, rendering them first if need be."""
-    traits = [name for name in ("colour", "furniture", "varied_cameras", "walks") if getattr(rendered, name)]
+    traits = [name for name in ("colour", "furniture", "varied_cameras", "walks", "scans") if getattr(rendered, name)]
     name = "-".join([f"v{RENDERER_VERSION}", f"seed{rendered.seed}", str(rendered.frames), *traits])
     if not (folder := cache_folder("rooms") / name).exists():
-        frames = islice(_render(rendered), rendered.frames)
-        write_frame_folders(with_progress(frames, "Rendering", rendered.frames), folder)
+        write_rendered(rendered, folder)
     return folder
-
-
-def _render(rendered: Rendered) -> Iterator[Frame]:
-    assets = load_assets(rendered.furniture)
-    if rendered.walks:
-        return render_walks(assets, rendered.seed, ViewOptions(WALK_SIZE, WALK_SIZE if rendered.colour else None))
-    options = ViewOptions(views_per_room=2) if rendered.colour else ViewOptions(colour_size=None)
-    return render_views(assets, rendered.seed, replace(options, varied_cameras=rendered.varied_cameras))
 
 
 def _bag_folder(bag: Path, monocular: bool) -> Path:

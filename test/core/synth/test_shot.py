@@ -105,3 +105,29 @@ def test_a_table_top_casts_a_shadow(empty_room):
     in_the_open = floor_brightness()
     add_box(empty_room, 3, 3, (1.2, 1.2, 0.05), z=1.2)
     assert floor_brightness() < 0.5 * in_the_open
+
+
+def test_a_wider_lens_labels_the_same_small_things(empty_room):
+    add_box(empty_room, 3.3, 4, (0.16, 0.16, 0.16), "large_enough", z=0.9)
+    add_box(empty_room, 2.7, 4, (0.1, 0.1, 0.1), "too_small", z=0.9)
+    for focal in (1.4, 0.9, 0.35):
+        shot = Shot(Scene(empty_room), pinhole((640, 480), focal), camera_pose(EYE, pi / 2, 0))
+        assert shot.labels.classes == ("large_enough",)
+
+
+def test_the_floor_does_not_block_a_low_camera_but_a_near_wall_does(empty_room):
+    def is_blocked():
+        return Shot(Scene(empty_room), pinhole((96, 72), 0.35), camera_pose((3, 0, 0.15), pi / 2, 0.1)).is_blocked()
+
+    add_floor(empty_room)
+    assert not is_blocked()
+    add_box(empty_room, 3.2, 0, (0.1, 4, 2))
+    assert is_blocked()
+
+
+def test_a_window_lights_what_is_near_it(empty_room):
+    add_floor(empty_room)
+    add_box(empty_room, 2, 3, (0.02, 1.5, 1.2), z=0.8, paint=empty_room.palette.mix(glow=3))
+    shot = shoot(empty_room, pitch=np.arctan2(1, 3))
+    night, day = (replace(Lighting.random(shot.scene, Dice(0)), lamp_power=0.0, glow_power=power) for power in (0, 1))
+    assert shot.radiance((192, 144), day)[72, 96].mean() > 1.3 * shot.radiance((192, 144), night)[72, 96].mean()

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -57,7 +58,7 @@ def test_depth_labels_pose_and_gravity_agree(assets):
         points, _ = frame_points(frame, room_from_optical, max_range=30)
         lowest.append(points[:, 2].min())
         boxes = frame.labels.transformed(room_from_optical)
-        np.testing.assert_allclose(boxes.center[:, 2], boxes.size[:, 2] / 2, atol=1e-9)
+        assert (boxes.center[:, 2] > boxes.size[:, 2] / 2 - 1e-9).all()
         for center, size, rotation in zip(boxes.center, boxes.size, boxes.rotation, strict=True):
             inside = (abs((points - center) @ rotation) < size / 2 + 0.02).all(1)
             points_per_box.append((inside & (points[:, 2] > 0.05)).sum())
@@ -73,10 +74,40 @@ def test_no_class_is_starved(assets):
     assert 0 < sum(not len(frame.labels) for frame in frames) / len(frames) < 0.1
 
 
+def test_cameras_are_mostly_hand_held_but_span_all_heights_lenses_and_tilts(assets):
+    frames = list(islice(render_views(assets, 7, DEPTH_ONLY), 400))
+    heights, rises = np.array([frame.pose_in("odom")[2, [3, 2]] for frame in frames]).T
+    focals = np.array([frame.depth.camera.fx / 96 for frame in frames])
+    assert 0.15 <= heights.min() < 0.2 and 1.9 < heights.max() <= 2
+    assert focals.min() < 0.35 and focals.max() > 1.1 and rises.max() > 0.2
+    assert 0.55 < ((heights > 1) & (heights < 1.7) & (focals > 0.6)).mean() < 0.75
+
+
+def test_a_fixed_low_wide_camera_gets_as_dense_points_as_a_usual_one(assets):
+    options = replace(WITH_COLOUR, camera_height=0.2, field_of_view=110, room_kind="bathroom", even_density=True)
+    frames = list(islice(render_views(assets, 8, options), 9))
+    assert any("toilet" in frame.labels.classes for frame in frames)
+    for frame in frames:
+        camera = frame.depth.camera
+        assert frame.pose_in("odom")[2, 3] == pytest.approx(0.2)
+        assert np.degrees(2 * np.arctan(camera.width / 2 / camera.fx)) == pytest.approx(110)
+        assert camera.fx == pytest.approx(0.87 * 96, rel=0.03)
+        np.testing.assert_allclose(frame.colour.camera.matrix, camera.resized(128, 96).matrix)
+
+
+@pytest.mark.parametrize("kind", ["empty", "corridor"])
+def test_rooms_with_nothing_to_label_give_views(assets, kind):
+    frames = list(islice(render_views(assets, 9, replace(DEPTH_ONLY, room_kind=kind)), 30))
+    assert sum(not len(frame.labels) for frame in frames) >= 3
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ({"colour_size": (320, 180)}, "aspect ratio"),
+        ({"camera_height": 5}, "camera_height"),
+        ({"field_of_view": float("nan")}, "field_of_view"),
+        ({"field_of_view": 90, "varied_cameras": True}, "leave field_of_view out"),
         ({"views_per_room": 0}, "at least 1"),
         ({"depth_size": (0, 0)}, "at least 1"),
     ],
