@@ -16,6 +16,9 @@ OWN_COLOURS: Paint = -1
 """Leaves a model as its maker coloured it."""
 
 PAINT_ROW = np.dtype([("rgb", "f4", 3), ("texture", "i4"), ("repeats", "f4"), ("glow", "f4")])
+_STAINS: tuple[Rgb, ...] = ((0.62, 0.36, 0.3), (0.42, 0.24, 0.22), (0.3, 0.24, 0.24), (0.9, 0.68, 0.5))
+"""Cherry, mahogany, espresso and honey."""
+
 STRETCH = 0.0
 """As `repeats`: one copy of the texture covers the part."""
 
@@ -27,7 +30,8 @@ class Palette:
         self._assets, self._dice = assets, dice
         self.rows: list[tuple[Rgb, int, float, float]] = []
         self.accents = [self.plain() for _ in range(12)]
-        self.metal = self.accents[0]
+        self.metal = self.grey(0.45, 0.8)
+        self.brass = self.mix((0.7, 0.56, 0.28))
         self.black = self.grey(0.05, 0.2)
         self.white = self.mix((dice.uniform(0.88, 0.95), 0.9, dice.uniform(0.8, 0.92)))
         self.timber = self._new_wood()
@@ -48,6 +52,36 @@ class Palette:
         hue = dice.uniform(0, 0.16) if dice.chance(0.5) else dice.random()
         return self.mix(hsv_to_rgb(hue, max_saturation * dice.random() ** 1.5, dice.uniform(darkest, 0.95)))
 
+    def bright(self) -> Paint:
+        """Plastic in a primary colour."""
+        dice = self._dice
+        hue = dice.one_of(0, 0, 0.13, 0.36, 0.6, 0.62) + dice.uniform(0, 0.02)
+        return self.mix(hsv_to_rgb(hue, dice.uniform(0.55, 0.9), dice.uniform(0.4, 0.9)))
+
+    def enamel(self) -> Paint:
+        """A finish for appliances and office steel."""
+        return self._dice.one_of(self.white, self.white, self.metal, self.black, self.plain(0.2, darkest=0.5))
+
+    def worktop(self) -> Paint:
+        dice = self._dice
+        if dice.chance(0.6):
+            return self.grey(0.35, 1, dice.one_of("stone", "granite"), dice.uniform(1.5, 3))
+        return dice.one_of(self.white, self.black, self.plain(0.25))
+
+    def upholstery(self) -> Paint:
+        """Leather and plain cloth are mostly dark or the colour of earth."""
+        dice = self._dice
+        if dice.chance(0.45):
+            return self.fabric()
+        hue, value = dice.uniform(0, 0.12), dice.one_of(dice.uniform(0.08, 0.35), dice.uniform(0.35, 0.85))
+        return self.mix(hsv_to_rgb(hue, dice.uniform(0.05, 0.6), value), "pile", dice.uniform(0.7, 2))
+
+    def shaded(self, paint: Paint) -> Paint:
+        """The same paint as it looks in a groove."""
+        (red, green, blue), texture, repeats, glow = self.rows[paint]
+        self.rows.append(((0.75 * red, 0.75 * green, 0.75 * blue), texture, repeats, glow))
+        return len(self.rows) - 1
+
     def accent(self) -> Paint:
         return self._dice.one_of(*self.accents)
 
@@ -67,6 +101,8 @@ class Palette:
         return self.mix((1, dice.uniform(0.85, 1), dice.uniform(0.7, 1)), "tile", dice.uniform(1, 2.4))
 
     def _new_wood(self) -> Paint:
-        if self._dice.chance(0.7):
+        if self._dice.chance(0.3):
+            return self.mix(self._dice.one_of(*_STAINS), "wood", self._dice.uniform(0.7, 2))
+        if self._dice.chance(0.6):
             return self.grey(0.45, 1, "wood", self._dice.uniform(0.7, 2))
-        return self._dice.one_of(self.white, self.black, self.plain(0.3))
+        return self._dice.one_of(self.white, self.white, self.black, self.plain(0.4))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import cos, hypot, pi, sin
+from math import atan2, cos, dist, hypot, pi, sin
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from indoor3d_core.synth.assets import Assets, Model
 from indoor3d_core.synth.dice import Dice
 from indoor3d_core.synth.meshes import Size
 from indoor3d_core.synth.palette import Paint, Palette
-from indoor3d_core.synth.shapes import CUBE
+from indoor3d_core.synth.shapes import CUBE, ROD
 
 Point = tuple[float, float, float]
 ORIGIN: Point = (0, 0, 0)
@@ -75,9 +75,9 @@ class Room:
             models = [model for model in models if fits(model.size)]
         return self.dice.one_of(*models) if models else None
 
-    def resized_model(self, role: str, chance: float = 1.0) -> Model | None:
+    def resized_model(self, role: str, chance: float = 1.0, fits: Callable[[Size], bool] | None = None) -> Model | None:
         """Like `model`, with the size varied by about a tenth."""
-        if not (model := self.model(role, chance)):
+        if not (model := self.model(role, chance, fits)):
             return None
         scale = self.dice.uniform(0.92, 1.1)
         width, depth, height = (side * scale * self.dice.uniform(0.94, 1.06) for side in model.size)
@@ -179,6 +179,16 @@ class Site:
         It is tilted about its x axis, backwards if `tilt` is negative, and then turned by `yaw`.
         """
         self.room.parts.append((mesh, self._in_room(*base), size, self.yaw + yaw, tilt, paint, self.label))
+
+    def rod(self, start: Point, end: Point, thickness: float, paint: Paint, mesh: int = ROD) -> None:
+        """Add a mesh whose height runs from `start` to `end`."""
+        x, y, z = end[0] - start[0], end[1] - start[1], end[2] - start[2]
+        self.add(start, (thickness, thickness, dist(start, end)), paint, mesh, atan2(x, -y), atan2(hypot(x, y), z))
+
+    def backs_on_wall(self, depth: float) -> bool:
+        """Tell whether a piece of this depth would have a wall right behind it."""
+        x, y, _ = self._in_room(0, depth / 2 + 0.15, 0)
+        return not (0 < x < self.room.width and 0 < y < self.room.depth)
 
     def claim(self, width: float, depth: float, overlap: float = 0.04) -> Site | None:
         """Take the floor around this site and return the site, or None if there is no space."""

@@ -1,11 +1,11 @@
 """Loose, unlabelled things: clutter, lamps, screens, pictures and heaps."""
 
-from math import tau
+from math import pi, tau
 
 from indoor3d_core.synth.meshes import Size
 from indoor3d_core.synth.palette import OWN_COLOURS, STRETCH, Paint
 from indoor3d_core.synth.room import ORIGIN, Site
-from indoor3d_core.synth.shapes import BALL, BOWL, CUBE, CYLINDER, LAMPSHADE, LUMPS, SOFT_BOX
+from indoor3d_core.synth.shapes import BALL, BOWL, CUBE, CYLINDER, LAMPSHADE, LUMPS, PAIL, ROD, SOFT_BOX
 
 
 def small_thing(site: Site, role: str, max_width: float, yaw: float | None = None) -> None:
@@ -28,7 +28,7 @@ def clutter(top: Site, width: float, depth: float, per_square_metre: float) -> N
     dice, palette = top.dice, top.palette
     for _ in range(int(width * depth * per_square_metre * top.room.mess + dice.random())):
         spot = top.moved(dice.within(0.43) * width, dice.uniform(-0.35, 0.42) * depth)
-        match dice.weighted({"ornament": 35, "bottle": 15, "papers": 20, "photo": 10, "container": 20}):
+        match dice.weighted({"ornament": 35, "bottle": 15, "papers": 24, "photo": 10, "container": 18, "cloth": 5}):
             case "ornament":
                 small_thing(spot, "small", 0.3)
             case "bottle":
@@ -39,6 +39,9 @@ def clutter(top: Site, width: float, depth: float, per_square_metre: float) -> N
             case "photo":
                 size = (dice.uniform(0.1, 0.25), 0.02, dice.uniform(0.12, 0.3))
                 spot.add(ORIGIN, size, palette.mix(texture="picture", repeats=STRETCH), yaw=dice.jitter(0.4), tilt=-0.2)
+            case "cloth":
+                size = (dice.uniform(0.2, 0.4), dice.uniform(0.15, 0.3), dice.uniform(0.05, 0.2))
+                spot.add((0, 0, -0.01), size, palette.fabric(), dice.choice(LUMPS), dice.jitter(0.4))
             case "container":
                 size = (dice.uniform(0.06, 0.33), dice.uniform(0.06, 0.25), dice.uniform(0.04, 0.25))
                 shape = dice.one_of(CUBE, CUBE, CYLINDER, dice.choice(LUMPS))
@@ -58,15 +61,57 @@ def table_lamp(site: Site) -> None:
     )
 
 
-def screen(site: Site, width: float) -> None:
-    """A monitor or a television."""
-    dice, black = site.dice, site.palette.black
-    if model := site.room.resized_model("screen", chance=0.4):
-        scale = width / model.size[0]
-        site.add(ORIGIN, (width, min(0.45, model.size[1] * scale), model.size[2] * scale), OWN_COLOURS, model.mesh)
-    else:
-        site.add(ORIGIN, (0.12, 0.1, 0.15), black)
-        site.add((0, 0, 0.09), (width, dice.uniform(0.04, 0.08), width * dice.uniform(0.58, 0.8)), black)
+def monitor(site: Site, width: float) -> None:
+    dice, palette = site.dice, site.palette
+    if model := site.room.resized_model("screen", chance=0.25):
+        site.add(ORIGIN, model.size, OWN_COLOURS, model.mesh)
+        return
+    case, lift = dice.one_of(palette.black, palette.black, palette.metal), dice.uniform(0.06, 0.16)
+    site.add(ORIGIN, (0.22, 0.18, 0.015), case, CYLINDER)
+    site.add((0, 0.04, 0), (0.06, 0.03, lift + 0.1), case)
+    display(site.moved(z=lift), (width, 0.05, width * dice.uniform(0.58, 0.8)), case, "desktop")
+
+
+def display(site: Site, size: Size, case: Paint, content: str) -> None:
+    """A flat screen: dark, or lit with a texture of the kind `content`."""
+    dice, palette = site.dice, site.palette
+    width, depth, height = size
+    lit, bezel = dice.chance(0.3), dice.uniform(0.012, 0.045)
+    glass = palette.mix(texture=content, repeats=STRETCH, glow=1) if lit else palette.grey(0.04, 0.18)
+    site.add(ORIGIN, size, case)
+    site.add((0, -depth / 2, bezel), (width - 2 * bezel, 0.006, height - 2 * bezel), glass)
+
+
+def printer(site: Site, size: Size) -> None:
+    """At the height of a desk or more, it is a photocopier."""
+    palette, (width, depth, height) = site.palette, size
+    case, trays = palette.enamel(), max(1, int(height / 0.22))
+    site.add(ORIGIN, (width, depth, 0.7 * height), case)
+    site.add((0, 0.02, 0.7 * height), (0.85 * width, 0.85 * depth, 0.12 * height), palette.black)
+    site.add((0, 0, 0.8 * height), (width, depth, 0.2 * height), case, SOFT_BOX)
+    for tray in range(trays):
+        site.add((0, -depth / 2, (tray + 0.5) * 0.6 * height / trays), (0.7 * width, 0.02, 0.02), palette.metal)
+
+
+def plant(site: Site, spread: float, height: float) -> None:
+    """Leaves or flowers on stalks, in a pot."""
+    dice, palette = site.dice, site.palette
+    pot, green = 0.3 * height, palette.mix((dice.uniform(0.1, 0.35), dice.uniform(0.3, 0.5), 0.15))
+    site.add(ORIGIN, (0.45 * spread, 0.45 * spread, pot), palette.accent(), dice.one_of(PAIL, BALL, CYLINDER))
+    tips = dice.one_of(green, green, palette.bright())
+    for _ in range(dice.randint(6, 11)):
+        tip = (dice.within(0.4) * spread, dice.within(0.4) * spread, dice.uniform(0.5, 0.9) * height)
+        site.rod((0, 0, 0.8 * pot), tip, 0.012, green)
+        leaf = (0.3 * spread, 0.08 * spread, 0.2 * height)
+        site.add(tip, leaf, dice.one_of(green, tips), ROD, dice.uniform(0, tau), dice.uniform(0, pi / 2))
+
+
+def basket(site: Site, width: float, depth: float) -> None:
+    """A low basket, heaped with laundry or toys."""
+    dice, palette = site.dice, site.palette
+    height = dice.uniform(0.2, 0.35)
+    site.add(ORIGIN, (width, depth, height), palette.mix(texture="wicker", repeats=3), SOFT_BOX)
+    site.add((0, 0, height / 2), (0.9 * width, 0.9 * depth, 0.35), palette.fabric(), dice.choice(LUMPS))
 
 
 def picture(site: Site, width: float, height: float) -> None:
