@@ -20,7 +20,6 @@ from indoor3d_core.geometry.cuboid_overlap import cuboid_iou
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.io.frame_folder import find_frame_folders, read_frame_folder
 from indoor3d_core.models.detector import Detector
-from indoor3d_core.settings import Settings
 from indoor3d_core.synth.assets import Assets, load_assets
 from indoor3d_core.synth.dice import Dice
 from indoor3d_core.synth.layouts import random_room
@@ -111,7 +110,7 @@ def table(scores: dict[str, Summary], percent: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--model", default=Settings.model)
+    parser.add_argument("--model", default="tr3d-lite")
     parser.add_argument("--real", metavar="FRAMES", help="labelled frame folders, to score with and without noise")
     parser.add_argument("--frames", type=int, default=400, help="for each camera; 0 skips the rendered scores")
     parser.add_argument("--scans", type=int, default=60, help="whole rooms, for a model that needs no colour")

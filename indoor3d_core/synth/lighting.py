@@ -132,7 +132,8 @@ def _shade(
         soft = in_the_open * (ambient + 0.5 * max(0.0, dot(normal, unit(minus(fill, position))))) + glows[row, column]
         diffuse, highlight = _lit(minus(lamp, position), to_eye, normal, 0.15)
         direct = exposure[row, column, 0] * lamp_power
-        white, highlight = soft + direct * diffuse, direct * highlight
+        mirrored = soft * (0.1 + 0.6 * (1 - abs(dot(normal, to_eye))) ** 4)  # Fresnel: gives black things a shape
+        white, highlight = soft + direct * diffuse, mirrored + direct * highlight
         light, sheen = (white, white, white), (highlight, highlight, highlight)
         for source in range(len(glowing)):
             diffuse, highlight = _lit(minus(load(glowing, source, 0), position), to_eye, normal, 0.6)

@@ -42,10 +42,10 @@ class PhotoStyle:
 
     @classmethod
     def random(cls, dice: Dice) -> PhotoStyle:
-        warmth = dice.uniform(-0.1, 0.4)
+        warmth = dice.uniform(-0.12, 0.28)
         return cls(
             brightness=exp(dice.uniform(-2.3, -0.75)),
-            white_balance=(exp(warmth), exp(dice.jitter(0.05)), exp(-warmth)),
+            white_balance=(exp(warmth), exp(dice.jitter(0.035)), exp(-warmth)),
             blur=dice.uniform(0.5, 0.9),
             gamma=dice.uniform(0.45, 0.75),
             grain=dice.uniform(0, 3),

@@ -34,6 +34,8 @@ _HEIGHTS, _FIELDS_OF_VIEW = (0.1, 2.2), (20, 140)
 
 @dataclass(frozen=True)
 class ViewOptions:
+    """Paths and walks use only the sizes, and walks `views_per_room` too."""
+
     depth_size: tuple[int, int] = (192, 144)
     """Width and height in pixels."""
     colour_size: tuple[int, int] | None = (336, 252)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -38,10 +39,12 @@ def write_rendered(rendered: Rendered, path: Path) -> None:
             write_batch(0)
             return
         # A forked process would inherit the locks of PyTorch's and OpenCV's threads.
-        with ProcessPoolExecutor(len(os.sched_getaffinity(0)), get_context("spawn"), _start_worker) as pool:
-            batches = pool.map(write_batch, starts)
-            for _ in with_progress((frame for batch in batches for frame in batch), "Rendering", rendered.frames):
+        pool = ProcessPoolExecutor(len(os.sched_getaffinity(0)), get_context("spawn"), _start_worker)
+        try:
+            for _ in with_progress(chain.from_iterable(pool.map(write_batch, starts)), "Rendering", rendered.frames):
                 pass
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _start_worker() -> None:
