@@ -28,7 +28,7 @@ def place_model(room: Room, role: str, chance: float = 1.0, at_wall: float = 0.9
 
 def litter_floor(room: Room, amount: float) -> None:
     dice = room.dice
-    for _ in range(int(dice.uniform(0, 6) * room.mess * amount)):
+    for _ in range(int(dice.uniform(0, 8) * room.mess * amount)):
         width, depth = dice.uniform(0.25, 0.6), dice.uniform(0.25, 0.5)
         if dice.chance(0.45):
             place_model(room, dice.one_of("floor", "floor", "floor", "plant"), at_wall=0.75)
@@ -72,7 +72,7 @@ def add_rack(room: Room, chance: float = 0.25) -> None:
 
 def decorate_walls(room: Room, weights: Mapping[str, int]) -> None:
     dice = room.dice
-    for _ in range(dice.randint(6, 18)):
+    for _ in range(dice.randint(8, 24)):
         item = dice.weighted(weights)
         width = min(room.width - 0.1, dice.uniform(*_WALL_ITEM_WIDTHS.get(item, (0.3, 1.0))))
         site = room.along_wall(width)

@@ -33,7 +33,7 @@ def place_bed(room: Room, wood: Paint) -> None:
             style = dice.one_of("chest", "chest", "chest", "legs", "legs", "niche", "door")
         x = side * ((width + stand[0]) / 2 + dice.uniform(0.01, 0.15))
         spot = site.moved(x, (length - stand[1]) / 2 - dice.uniform(0, 0.12), yaw=dice.jitter(0.04))
-        if dice.chance(0.8) and spot.claim(stand[0], stand[1]):
+        if dice.chance(0.9) and spot.claim(stand[0], stand[1]):
             storage.night_stand(spot, stand, fronts, style)
 
 
@@ -207,7 +207,7 @@ def place_dining_set(room: Room, size: Size, design: ChairDesign, wood: Paint, a
     dice, (width, depth, _), (chair_width, chair_depth, _) = room.dice, size, design.size
     if not (site := room.find_space(width + 0.6, depth + 0.8, at_wall, essential=True)):
         return
-    is_round, spacing = width == depth and dice.chance(0.7), chair_width + dice.uniform(0.04, 0.28)
+    is_round, spacing = width == depth and dice.chance(0.7), chair_width + dice.uniform(0.03, 0.2)
     table(site, size, wood, is_round)
     if width == depth:
         count = max(3, int(pi * (width - chair_depth) / spacing + 0.5)) if is_round else 4
@@ -216,12 +216,12 @@ def place_dining_set(room: Room, size: Size, design: ChairDesign, wood: Paint, a
         deepest = (depth - chair_depth - chair_width) / 2
     else:
         ends = [side for side in (-1, 1) if dice.chance(0.6)]
-        length = width - (0.4 if ends else 0.15)
+        length = width - (0.25 if ends else 0.05)
         along = centres(length, max(1, int(length / spacing)))
         seats = [site.moved(x, y, yaw=yaw) for x in along for y, yaw in ((depth / 2, 0), (-depth / 2, pi))]
-        seats += [site.moved(side * (width / 2 + 0.1), yaw=-side * pi / 2) for side in ends]
+        seats += [site.moved(side * (width / 2 + 0.13), yaw=-side * pi / 2) for side in ends]
         deepest = (depth - chair_depth) / 2
-    deepest, filled = min(deepest, chair_depth / 2 - 0.11), dice.one_of(0.6, 0.9, 1, 1)
+    deepest, filled = min(deepest, chair_depth / 2 - 0.11), dice.one_of(0.6, 0.9, 1, 1, 1)
     for seat in seats:
         if not dice.chance(filled):
             continue

@@ -16,9 +16,9 @@ def fit_kitchen(room: Room) -> None:
     dice = room.dice
     fitting = Fitting.random(Site(room), dice.uniform(0.87, 0.94))
     has_sink = _cooking_run(room, fitting)
+    place_refrigerator(room, fitting)
     if not has_sink or dice.chance(0.4):
         place_counter(room, fitting, sink=not has_sink)
-    place_refrigerator(room, fitting)
     if dice.chance(0.4):
         _island(room, fitting)
 
@@ -35,7 +35,7 @@ def place_refrigerator(room: Room, fitting: Fitting) -> None:
         size = (dice.uniform(0.48, 0.6), dice.uniform(0.5, 0.6), dice.uniform(0.8, 1.25))
     else:
         size = (dice.uniform(0.6, 0.95), dice.uniform(0.64, 0.82), dice.uniform(1.5, 1.88))
-    if site := room.find_space(size[0], size[1], in_corner=0.4, covers_wall=True, essential=True):
+    if site := room.find_space(size[0], size[1], in_corner=0.15, covers_wall=True, essential=True):
         kitchen.refrigerator(site, size, fitting.enamel)
 
 

@@ -29,7 +29,7 @@ def _bedroom(room: Room) -> None:
     dice, wood = room.dice, room.palette.wood()
     for _ in range(2 if dice.chance(0.12) else 1):
         groups.place_bed(room, wood)
-    for _ in range(dice.one_of(0, 1, 1, 2, 2)):
+    for _ in range(dice.one_of(1, 1, 1, 2, 2)):
         groups.place_dresser(room, wood)
     if dice.chance(0.4):
         groups.place_workplace(room, at_wall=1)
@@ -42,7 +42,7 @@ def _bedroom(room: Room) -> None:
         armchair(site, *seat, room.palette.upholstery())
     if dice.chance(0.2):
         groups.place_chair(room, design_chair(room))
-    if dice.chance(0.12):
+    if dice.chance(0.2):
         groups.place_television(room, on_wall=0.8)
 
 
@@ -111,7 +111,7 @@ def _office(room: Room) -> None:
 def _kitchenette(room: Room) -> None:
     fitting = Fitting.random(Site(room), room.dice.uniform(0.78, 0.92))
     kitchens.place_counter(room, fitting, sink=room.dice.chance(0.4))
-    if room.dice.chance(0.4):
+    if room.dice.chance(0.6):
         kitchens.place_refrigerator(room, fitting)
 
 
@@ -129,7 +129,7 @@ def _kitchen(room: Room) -> None:
 def _bathroom(room: Room) -> None:
     dice = room.dice
     tub = (min(room.width - 0.05, dice.uniform(1.45, 1.8)), dice.uniform(0.7, 0.9))
-    if dice.chance(0.8) and (site := room.find_space(*tub, in_corner=1, covers_wall=True, essential=True)):
+    if dice.chance(0.9) and (site := room.find_space(*tub, in_corner=1, covers_wall=True, essential=True)):
         fixtures.bathtub(site, *tub)
     toilet = (dice.uniform(0.38, 0.53), dice.uniform(0.64, 0.8))
     if site := room.find_space(*toilet, in_corner=0, covers_wall=True, essential=True):
@@ -241,7 +241,7 @@ class RoomKind:
     """A chance, as are the next five."""
     tiled_walls: float = 0.0
     doorway: float = 0.25
-    door: float = 0.7
+    door: float = 0.6
     """The chance of a closed door, and that of a door in each narrow doorway."""
     bin: float = 0.15
     large_bin: float = 0.3
@@ -254,8 +254,8 @@ class RoomKind:
 
 _WORK = dressing.WORK_WALL_ITEMS
 ROOM_KINDS = {
-    "bedroom": RoomKind(21, _bedroom, (2.9, 5), (3.2, 5.8), large_bin=0, extras=(dressing.add_distractors,)),
-    "living_room": RoomKind(12, _living_room, (3.3, 5.5), (4, 7), bin=0.05),
+    "bedroom": RoomKind(25, _bedroom, (2.9, 5), (3.2, 5.8), large_bin=0, extras=(dressing.add_distractors,)),
+    "living_room": RoomKind(13, _living_room, (3.3, 5.5), (4, 7), bin=0.05),
     "bathroom": RoomKind(
         12,
         _bathroom,
@@ -282,12 +282,12 @@ ROOM_KINDS = {
         litter=0.4,
         extras=(dressing.add_people,),
     ),
-    "office": RoomKind(10, _office, (2.7, 5), (3, 6), bin=0.8, wall_items=_WORK),
+    "office": RoomKind(8, _office, (2.7, 5), (3, 6), bin=0.8, wall_items=_WORK),
     "dining_room": RoomKind(7, _dining_room, (3.3, 5.5), (4, 7), bin=0, litter=0.5),
-    "open_plan": RoomKind(6, _open_plan, (4.5, 7), (6, 9)),
+    "open_plan": RoomKind(5, _open_plan, (4.5, 7), (6, 9)),
     "classroom": RoomKind(6, _classroom, (5, 8), (6, 9), bin=0.7, large_bin=0.6, wall_items=_WORK),
     "schoolroom": RoomKind(3, _schoolroom, (5, 8), (6, 9), bin=0.7, large_bin=0.6, wall_items=_WORK),
-    "lab": RoomKind(3, _lab, (4, 7), (5, 8), bin=0.8, wall_items=_WORK),
+    "lab": RoomKind(2, _lab, (4, 7), (5, 8), bin=0.8, wall_items=_WORK),
     "corridor": RoomKind(
         3,
         _corridor,
@@ -300,7 +300,7 @@ ROOM_KINDS = {
         extras=(dressing.add_people,),
         wall_items=_WORK,
     ),
-    "empty": RoomKind(3, _nothing, (2.7, 6), (3, 8), door=0, bin=0, extras=(dressing.add_distractors,)),
+    "empty": RoomKind(2, _nothing, (2.7, 6), (3, 8), door=0, bin=0, extras=(dressing.add_distractors,)),
     "library": RoomKind(2, _library, (4, 8), (5, 9)),
 }
 

@@ -16,7 +16,7 @@ OWN_COLOURS: Paint = -1
 """Leaves a model as its maker coloured it."""
 
 PAINT_ROW = np.dtype([("rgb", "f4", 3), ("texture", "i4"), ("repeats", "f4"), ("glow", "f4")])
-_STAINS: tuple[Rgb, ...] = ((0.62, 0.36, 0.3), (0.42, 0.24, 0.22), (0.3, 0.24, 0.24), (0.9, 0.68, 0.5))
+_STAINS: tuple[Rgb, ...] = ((0.75, 0.5, 0.44), (0.55, 0.36, 0.35), (0.42, 0.36, 0.38), (1, 0.85, 0.66))
 """Cherry, mahogany, espresso and honey."""
 
 STRETCH = 0.0
@@ -32,7 +32,7 @@ class Palette:
         self.accents = [self.plain() for _ in range(12)]
         self.metal = self.grey(0.45, 0.8)
         self.brass = self.mix((0.7, 0.56, 0.28))
-        self.black = self.grey(0.05, 0.2)
+        self.black = self.grey(0.08, 0.24)
         self.white = self.mix((dice.uniform(0.88, 0.95), 0.9, dice.uniform(0.8, 0.92)))
         self.timber = self._new_wood()
 
@@ -104,5 +104,5 @@ class Palette:
         if self._dice.chance(0.3):
             return self.mix(self._dice.one_of(*_STAINS), "wood", self._dice.uniform(0.7, 2))
         if self._dice.chance(0.6):
-            return self.grey(0.45, 1, "wood", self._dice.uniform(0.7, 2))
+            return self.grey(0.65, 1.15, "wood", self._dice.uniform(0.7, 2))
         return self._dice.one_of(self.white, self.white, self.black, self.plain(0.4))

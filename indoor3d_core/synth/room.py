@@ -35,6 +35,8 @@ PART_ROW = np.dtype(
 )
 
 _PLACEMENT_TRIES = 14
+_ACCESS = 0.4
+"""Metres of floor that stay open before doors, drawers and shelves, in a room wide enough for that."""
 
 
 class Label(NamedTuple):
@@ -53,6 +55,14 @@ class Footprint(NamedTuple):
     reach_y: float
 
 
+def _overlaps(area: Footprint, others: list[Footprint], overlap: float) -> bool:
+    x, y, reach_x, reach_y = area
+    return any(
+        abs(x - other.x) < reach_x + other.reach_x - overlap and abs(y - other.y) < reach_y + other.reach_y - overlap
+        for other in others
+    )
+
+
 class Room:
     def __init__(self, assets: Assets, dice: Dice, size: Size) -> None:
         self.assets, self.dice = assets, dice
@@ -64,6 +74,7 @@ class Room:
         """Rows of `PART_ROW`."""
         self.labels: list[Label] = []
         self.footprints: list[Footprint] = []
+        self._access: list[Footprint] = []
         self._covered_wall: list[tuple[float, float, float]] = []  # x, y and half the width
 
     def model(self, role: str, chance: float = 1.0, fits: Callable[[Size], bool] | None = None) -> Model | None:
@@ -88,11 +99,7 @@ class Room:
         x, y, reach_x, reach_y = area
         if min(x - reach_x, y - reach_y, self.width - x - reach_x, self.depth - y - reach_y) < -0.03:
             return False
-        return not any(
-            abs(x - other.x) < reach_x + other.reach_x - overlap
-            and abs(y - other.y) < reach_y + other.reach_y - overlap
-            for other in self.footprints
-        )
+        return not _overlaps(area, self.footprints, overlap)
 
     def wall_length(self, wall: int) -> float:
         """Walls count counter-clockwise from 0, the one at the far end of y."""
@@ -122,19 +129,27 @@ class Room:
     ) -> Site | None:
         """Claim a free piece of floor, if one turns up. `at_wall` and `in_corner` are chances.
 
-        Nothing is hung behind a piece that `covers_wall`. The search for an `essential` piece takes longer.
+        Nothing is hung behind a piece that `covers_wall`, and it can be reached from the front.
+        The search for an `essential` piece takes longer.
         """
         dice = self.dice
-        against_wall = dice.chance(at_wall)
+        against_wall, needs_access = dice.chance(at_wall), covers_wall and self.width > 2.6
         for _ in range(_PLACEMENT_TRIES * (3 if essential else 1)):
             if against_wall:
                 site = self.along_wall(width, in_corner).moved(y=-depth / 2 - dice.uniform(0.01, 0.1))
             else:
                 yaw = dice.randrange(4) * pi / 2 + (dice.within(0.8) if dice.chance(0.25) else 0)
                 site = Site(self, dice.uniform(0.6, self.width - 0.6), dice.uniform(0.6, self.depth - 0.6), 0, yaw)
+            if _overlaps(site.footprint(width, depth), self._access, 0.1):
+                continue
+            access = site.moved(y=-(depth + _ACCESS) / 2).footprint(width, _ACCESS)
+            if needs_access and not self.is_free(access, overlap=0.1):
+                continue
             if site.claim(width, depth, overlap=0):
                 if covers_wall:
                     self.cover_wall(site, width)
+                if needs_access:
+                    self._access.append(access)
                 return site
         return None
 
@@ -190,10 +205,13 @@ class Site:
         x, y, _ = self._in_room(0, depth / 2 + 0.15, 0)
         return not (0 < x < self.room.width and 0 < y < self.room.depth)
 
+    def footprint(self, width: float, depth: float) -> Footprint:
+        along, across = abs(cos(self.yaw)), abs(sin(self.yaw))
+        return Footprint(self.x, self.y, (width * along + depth * across) / 2, (width * across + depth * along) / 2)
+
     def claim(self, width: float, depth: float, overlap: float = 0.04) -> Site | None:
         """Take the floor around this site and return the site, or None if there is no space."""
-        along, across = abs(cos(self.yaw)), abs(sin(self.yaw))
-        area = Footprint(self.x, self.y, (width * along + depth * across) / 2, (width * across + depth * along) / 2)
+        area = self.footprint(width, depth)
         if not self.room.is_free(area, overlap):
             return None
         self.room.footprints.append(area)

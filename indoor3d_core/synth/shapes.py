@@ -122,4 +122,5 @@ def _quilt(roughness: float, rng: np.random.Generator) -> Mesh:
     sway = 0.015 * (1 - height)
     rumpled = height * (1 + roughness * folds(int(rng.integers(5, 14))))
     rumpled += height * roughness * (0.4 - abs(folds(7)).clip(0, 0.8))  # sharp creases
+    rumpled = np.maximum(rumpled, height * (0.96 + 0.1 * (rumpled - 0.96)))  # it does not sink into what it covers
     return _sheet(along[:, None] + sway * folds(14), along + sway * folds(14), rumpled)

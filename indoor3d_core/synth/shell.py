@@ -30,8 +30,10 @@ def build_shell(room: Room, tiled_floor: float, tiled_walls: float, doorway: flo
 
     if dice.chance(tiled_walls):
         paint = palette.wall_tiles()
-    elif dice.chance(0.9):
-        paint = palette.plain(0.3, darkest=0.68) if dice.chance(0.8) else palette.plain(0.7, darkest=0.35)
+    elif dice.chance(0.6):  # white, cream or beige
+        paint = palette.mix(hsv_to_rgb(dice.uniform(0.07, 0.16), dice.uniform(0, 0.16), dice.uniform(0.8, 0.96)))
+    elif dice.chance(0.85):
+        paint = palette.plain(0.28, darkest=0.68) if dice.chance(0.7) else palette.plain(0.6, darkest=0.4)
     else:
         paint = palette.mix(texture=dice.one_of("brick", "wood", "fabric"))
     for wall in range(4):

@@ -16,15 +16,15 @@ def bed(site: Site, width: float, length: float, wood: Paint) -> None:
         site.labelled("bed", size).add(ORIGIN, size, OWN_COLOURS, model.mesh)
         return
 
-    top = dice.uniform(0.38, 0.7)  # of the mattress
+    top = dice.uniform(0.37, 0.68)  # of the mattress
     # Tall headboards are rare. With even heights, detectors overestimate real beds.
-    headboard = top + 0.15 + 0.7 * dice.random() ** 1.4 if dice.chance(0.56) else 0
+    headboard = top + 0.15 + 0.7 * dice.random() ** 1.4 if dice.chance(0.52) else 0
     piece = site.labelled("bed", (width, length, max(headboard, top + 0.1)))
     cover = dice.one_of(palette.fabric(), palette.fabric(), palette.fabric(), palette.white)
 
-    four_legs(piece, (width - 0.05, length - 0.05, 0.3), 0.07, wood)
+    four_legs(piece, (width - 0.08, length - 0.12, 0.25), 0.07, wood)
     clearance = dice.one_of(0.02, dice.uniform(0.1, 0.22))
-    frame = (width - 0.06, length - 0.04, max(0.03, top - 0.2 - clearance))
+    frame = (width - 0.08, length - 0.12, max(0.03, top - 0.2 - clearance))
     piece.add((0, 0, clearance), frame, dice.one_of(wood, cover, palette.white))
     has_drawers = top > 0.5 and dice.chance(0.2)
     if has_drawers:
@@ -35,7 +35,7 @@ def bed(site: Site, width: float, length: float, wood: Paint) -> None:
             for x in centres(length - 0.2, 3):
                 drawer_front(flank.moved(x, 0, 0.04), (length - 0.3) / 3, top - 0.3, fronts)
     sheet = dice.one_of(palette.white, palette.fabric())
-    piece.add((0, 0, top - 0.28), (width - 0.04, length - 0.08, 0.26), sheet, SOFT_BOX)
+    piece.add((0, 0, top - 0.28), (width - 0.06, length - 0.12, 0.25), sheet, SOFT_BOX)
     turned_down, overhang = (
         dice.one_of(0, dice.uniform(0.3, 0.7)),
         0.22 if has_drawers else dice.uniform(0.25, top - 0.03),
