@@ -33,7 +33,7 @@ STEADY_STYLE = PhotoStyle(0.3, white_balance=(1.03, 1, 0.97), blur=0.6, gamma=0.
 _FOCAL_LENGTH = 0.72  # image widths
 _CLEARANCE = 0.2  # metres between the camera and any wall or furniture
 _MAX_TURN_RATE = 0.6  # radians a second
-_TRIES, _CANDIDATES = 3000, 40
+_MOST_ROOMS, _TRIES, _CANDIDATES = 200, 3000, 40
 _PROBE_SIZE, _PROBES_PER_LAP = (64, 48), 8
 
 
@@ -105,7 +105,7 @@ class _Lap:
 
 def _room_with_lap(assets: Assets, dice: Dice, kind: str | None) -> tuple[Scene, _Lap]:
     """Build rooms until one has space for a lap that always shows furniture, and pick its best lap."""
-    while True:
+    for _ in range(_MOST_ROOMS):
         room = random_room(assets, dice, kind)
         if len(room.labels) < 2:
             continue
@@ -115,6 +115,7 @@ def _room_with_lap(assets: Assets, dice: Dice, kind: str | None) -> tuple[Scene,
         appeal = [_appeal(lap.probes(scene)) for lap in laps]
         if any(appeal):
             return scene, laps[np.argmax(appeal)]
+    raise InputError(f"Rooms of the kind '{kind}' have too little furniture for a path to look at. Choose another.")
 
 
 def _appeal(shots: list[Shot]) -> float:

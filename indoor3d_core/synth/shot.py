@@ -25,7 +25,7 @@ ROOM_FRAME = "odom"
 
 # An object is labelled if it passes all four.
 _MIN_SOLID_ANGLE = 0.0012  # steradians: about 40 pixels of a Kinect's view at 192x144
-_MIN_PIXELS = 8
+_MIN_PIXELS = 12
 _MIN_VISIBLE_AREA = 0.1  # square metres facing the camera, over the box's volume to the power of 2/3
 _MIN_SHARE_IN_VIEW = 0.12  # of the box's volume
 

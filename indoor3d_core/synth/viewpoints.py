@@ -44,7 +44,7 @@ SHAPES = {(24, 18): 30, (28, 16): 25, (26, 17): 10, (21, 21): 10, (18, 24): 12, 
 ZOOMS = (0.38, 2.0)
 """Focal lengths over the root of the image's area: from a 115-degree lens to a crop of half a Kinect's width."""
 INTEREST = {
-    **{"chair": 0.3, "bed": 1.3, "sofa": 1.5, "dresser": 1.3, "toilet": 1.5, "bathtub": 1.5},
+    **{"chair": 0.3, "bed": 1.7, "sofa": 2.2, "dresser": 1.5, "toilet": 2.2, "bathtub": 1.8},
     **{"cabinet": 0.12, "counter": 0.3, "door": 0.1, "refrigerator": 0.9, "sink": 0.35, "stove": 1.0},
     **{"television": 0.45, "bin": 0.25},
 }

@@ -38,3 +38,8 @@ def test_the_path_does_not_depend_on_rate_or_image_size(assets):
 def test_bad_arguments_are_refused_before_the_first_frame(assets, arguments, cause):
     with pytest.raises(InputError, match=cause):
         render_path(assets, 0, 5, SMALL, **arguments)
+
+
+def test_a_path_through_an_empty_room_is_refused(assets):
+    with pytest.raises(InputError, match="too little furniture"):
+        render_path(assets, 0, 1, ViewOptions(), kind="empty")

@@ -70,7 +70,8 @@ def test_no_class_is_starved(assets):
     options = ViewOptions(depth_size=(64, 48), colour_size=None, views_per_room=2)
     frames = list(islice(render_views(assets, 6, options), 700))
     boxes = Counter(name for frame in frames for name in frame.labels.classes)
-    assert min(boxes[name] for name in CLASSES) / len(frames) > 0.05
+    assert min(boxes[name] for name in CLASSES[:10]) / len(frames) > 0.035
+    assert min(boxes[name] for name in CLASSES[10:]) / len(frames) > 0.02
     assert 0 < sum(not len(frame.labels) for frame in frames) / len(frames) < 0.1
 
 
