@@ -94,8 +94,11 @@ def _office(room: Room) -> None:
             storage.filing_cabinet(site, *cabinet)
     if dice.chance(0.25):
         groups.place_cupboard(room)
-    if dice.chance(0.2):
+    if dice.chance(0.25):
         _kitchenette(room)
+    side_table = (dice.uniform(0.9, 2), dice.uniform(0.55, 0.8), dice.uniform(0.7, 0.78))
+    if dice.chance(0.25) and (site := room.find_space(side_table[0], side_table[1])):
+        table(site, side_table, palette.wood(), things_per_square_metre=6)
     if dice.chance(0.25):
         square = dice.uniform(0.8, 1.2)
         groups.place_dining_set(room, (square, square, 0.74), design_chair(room), palette.wood())
@@ -118,7 +121,7 @@ def _kitchenette(room: Room) -> None:
 def _kitchen(room: Room) -> None:
     dice = room.dice
     kitchens.fit_kitchen(room)
-    if dice.chance(0.45):
+    if dice.chance(0.55):
         size = (dice.uniform(0.9, 1.5), dice.uniform(0.7, 0.95), 0.75)
         groups.place_dining_set(room, size, design_chair(room), room.palette.wood(), at_wall=0.4)
     if dice.chance(0.2):
@@ -254,10 +257,10 @@ class RoomKind:
 
 _WORK = dressing.WORK_WALL_ITEMS
 ROOM_KINDS = {
-    "bedroom": RoomKind(25, _bedroom, (2.9, 5), (3.2, 5.8), large_bin=0, extras=(dressing.add_distractors,)),
-    "living_room": RoomKind(13, _living_room, (3.3, 5.5), (4, 7), bin=0.05),
+    "bedroom": RoomKind(24, _bedroom, (2.9, 5), (3.2, 5.8), large_bin=0, extras=(dressing.add_distractors,)),
+    "living_room": RoomKind(12, _living_room, (3.3, 5.5), (4, 7), bin=0.05),
     "bathroom": RoomKind(
-        12,
+        13,
         _bathroom,
         (1.5, 2.6),
         (2.6, 4),
@@ -272,7 +275,7 @@ ROOM_KINDS = {
         wall_items=dressing.BATHROOM_WALL_ITEMS,
     ),
     "kitchen": RoomKind(
-        12,
+        13,
         _kitchen,
         (2.7, 4.8),
         (3.2, 5.5),

@@ -188,6 +188,9 @@ class Site:
         self.room.labels.append(Label(name, (self.x, self.y, self.z + size[2] / 2), size, self.yaw))
         return Site(self.room, self.x, self.y, self.z, self.yaw, len(self.room.labels) - 1)
 
+    def unlabelled(self) -> Site:
+        return Site(self.room, self.x, self.y, self.z, self.yaw)
+
     def add(self, base: Point, size: Size, paint: Paint, mesh: int = CUBE, yaw: float = 0.0, tilt: float = 0.0) -> None:
         """Add a mesh stretched to `size`, with the middle of its underside at `base`.
 

@@ -98,11 +98,11 @@ def _sink_unit(site: Site, width: float, depth: float, fitting: Fitting, oval: b
     tap(sink.moved(0, along / 2, SINK_DEPTH), dice.uniform(0.08, 0.16) if oval else dice.uniform(0.14, 0.36))
     for side in (-1, 1):
         if dice.chance(0.5):
-            small_thing(site.moved(side * (width / 2 - 0.07), depth / 2 - 0.09, height), "bottle", 0.12)
+            small_thing(site.unlabelled().moved(side * (width / 2 - 0.07), depth / 2 - 0.09, height), "bottle", 0.12)
 
 
 def tap(site: Site, height: float) -> None:
-    metal = site.palette.metal
+    site, metal = site.unlabelled(), site.palette.metal
     site.rod(ORIGIN, (0, 0, height), 0.035, metal)
     site.rod((0, 0.01, height - 0.01), (0, -0.1, height + 0.025), 0.028, metal)
     site.rod((0, -0.09, height + 0.025), (0, -0.16, height - 0.03), 0.028, metal)
