@@ -8,11 +8,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.models.numba_threads import follow_torch_threads
 from tr3d_ros.sparse import numba_kernels, numba_maps
 from tr3d_ros.sparse.engine import Engine, FrozenConvolution
 from tr3d_ros.sparse.grid import Pairs
 from tr3d_ros.sparse.numba_kernels import CHUNK, HAS_BFLOAT16, NARROW, WIDE
-from tr3d_ros.sparse.numba_threads import follow_torch_threads
 
 BLOCK_ROWS = 384
 """Output rows per task: enough to pay for loading a tap's weights, few enough to stay in L2."""

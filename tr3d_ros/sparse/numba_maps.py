@@ -6,9 +6,9 @@ from numba import njit, prange
 from torch import Tensor
 
 from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.models.numba_threads import follow_torch_threads
 from tr3d_ros.sparse import torch_maps
 from tr3d_ros.sparse.keys import BIAS, DIAGONAL, X_STEP, Y_STEP
-from tr3d_ros.sparse.numba_threads import follow_torch_threads
 
 
 def voxelise(points: Tensor, size: float) -> tuple[Tensor, Tensor, Tensor]:

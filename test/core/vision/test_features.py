@@ -8,6 +8,7 @@ from indoor3d_core.geometry.frame import ColourImage
 from indoor3d_core.training.feature_cache import cached_features
 from indoor3d_core.vision import dinov2
 from indoor3d_core.vision.feature_map import FeatureMap
+from indoor3d_core.vision.pictures import resized
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +57,17 @@ def test_a_cut_backbone_is_named_with_its_folder(monkeypatch, tmp_path):
     monkeypatch.setattr(dinov2, "fetch", lambda: snapshot)
     with pytest.raises(InputError, match=f"{tmp_path} is damaged"):
         dinov2.Dinov2()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "onednn", "error"), [("float32", True, 1e-4), ("float32", False, 1e-4), ("bfloat16", True, 0.04)]
+)
+def test_features_are_those_of_the_transformers_library(monkeypatch, rendered_frames, dtype, onednn, error):
+    library = pytest.importorskip("transformers").Dinov2Model.from_pretrained(dinov2.fetch()).eval()
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: onednn)
+    image = resized(rendered_frames[0].colour, 12 * dinov2.PATCH, 9 * dinov2.PATCH)
+    pixels = (torch.tensor(image.rgb) / 255 - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
+    with torch.no_grad():
+        wanted = library(pixels.permute(2, 0, 1)[None]).last_hidden_state[0, 1:]
+    found = dinov2.Dinov2().to(getattr(torch, dtype)).encode(image, 12 * 9).values.flatten(0, 1)
+    assert (found - wanted).norm() < error * wanted.norm()
