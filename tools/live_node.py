@@ -118,6 +118,7 @@ class LiveNode(ExitStack):
         # Subscriptions are discovered in order, so once diagnostics arrive, detections will too.
         self.detections = self.collect(Detection3DArray, "detections")
         self.diagnostics = self.collect(DiagnosticArray, "diagnostics")
+        self.started_at = monotonic()
         self.process = self._start(parameters)
         self.callback(self.stop)
 
@@ -151,15 +152,15 @@ class LiveNode(ExitStack):
         if role in self.publishers:
             self.publishers[role].publish(message)
 
-    def wait(self, condition: Callable[[], Any], patience_s: float = PATIENCE_S) -> None:
-        """Receive until `condition` holds."""
+    def wait(self, condition: Callable[[], Any], patience_s: float = PATIENCE_S, glance_s: float = 0.05) -> None:
+        """Receive until `condition` holds. It is tested after each message, and at least every `glance_s`."""
         deadline = monotonic() + patience_s
         while not condition():
             if self.process.poll() is not None:
                 raise InputError(" ".join(self.errors()[-1:]) or f"The node has ended. Its log:\n{self.log()}")
             if monotonic() > deadline:
                 raise InputError(f"The node did not answer within {patience_s:.0f} s. Its log:\n{self.log()}")
-            self._executor.spin_once(0.05)
+            self._executor.spin_once(glance_s)
 
     def receive_until(self, deadline: float) -> None:
         """Receive until `monotonic()` reaches the deadline, and at least once."""
@@ -179,6 +180,11 @@ class LiveNode(ExitStack):
     def status(self) -> dict[str, str]:
         """Return the values of the newest diagnostics."""
         return {pair.key: pair.value for pair in self.diagnostics[-1].status[0].values}
+
+    def figures(self, key: str, first: int = 0) -> list[float]:
+        """Return a key's numbers in the diagnostics so far, from report number `first` on."""
+        pairs = (pair for report in self.diagnostics[first:] for pair in report.status[0].values)
+        return [float(pair.value) for pair in pairs if pair.key == key and pair.value]
 
     def log(self) -> str:
         return (self._folder / "log").read_text(errors="replace")

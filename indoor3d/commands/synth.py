@@ -1,7 +1,7 @@
 """`indoor3d synth`."""
 
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +10,10 @@ import typer
 
 from indoor3d_core.io.output import refuse_existing
 from indoor3d_core.progress import with_progress
+from indoor3d_core.threaded import first_of_batches
+
+_MOST_PIXELS_AT_ONCE = 5_000_000
+"""Bounds the memory of the threads: sixteen at 640x480."""
 
 
 def synth(
@@ -28,11 +32,15 @@ def synth(
     from indoor3d_core.synth.assets import load_assets
     from indoor3d_core.synth.noise import add_sensor_noise
     from indoor3d_core.synth.paths import render_path
-    from indoor3d_core.synth.views import ViewOptions, render_views
+    from indoor3d_core.synth.views import ViewOptions, render_room
 
     refuse_existing(out)
     assets, options = load_assets(furniture), ViewOptions((width, height), (width, height) if colour else None)
-    views = render_path(assets, seed, frames, options) if path else islice(render_views(assets, seed, options), frames)
+    if path:
+        views = render_path(assets, seed, frames, options)
+    else:
+        room = partial(render_room, assets, seed, options=options)
+        views = first_of_batches(room, options.views_per_room, frames, _MOST_PIXELS_AT_ONCE // (width * height))
     if noise:
         rng = np.random.default_rng(seed)
         views = (replace(view, depth=view.depth and add_sensor_noise(view.depth, rng)) for view in views)

@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
+from indoor3d_core.geometry.quaternions import quaternion_of
 from indoor3d_core.geometry.transforms import Array, rotation_about_z, transform_points
 
 UNIT_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -78,7 +78,7 @@ class Boxes:
 
     def quaternions(self) -> Array:
         """Return (N, 4) orientations as x, y, z, w."""
-        return Rotation.from_matrix(self.rotation).as_quat() if len(self) else np.zeros((0, 4))
+        return np.array([quaternion_of(rotation) for rotation in self.rotation.tolist()]).reshape(-1, 4)
 
     def corners(self) -> Array:
         """Return (N, 8, 3) corners; `EDGES` joins them."""

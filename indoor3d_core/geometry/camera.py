@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -39,7 +40,7 @@ class Camera:
 
     def __post_init__(self) -> None:
         values = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
-        if not (np.isfinite(values).all() and self.fx > 0 and self.fy > 0):
+        if not (all(map(math.isfinite, values)) and self.fx > 0 and self.fy > 0):
             raise InputError(
                 f"The camera is not calibrated: fx={self.fx:g}, fy={self.fy:g}, cx={self.cx:g}, "
                 f"cy={self.cy:g}, but finite values and positive focal lengths are needed. "
@@ -49,7 +50,7 @@ class Camera:
     @classmethod
     def from_matrix(cls, matrix: ArrayLike, width: int, height: int) -> Camera:
         """Build a camera without distortion from its 3x3 matrix K."""
-        (fx, _, cx), (_, fy, cy), _ = np.reshape(matrix, (3, 3)).astype(float).tolist()
+        (fx, _, cx), (_, fy, cy), _ = np.asarray(matrix, float).reshape(3, 3).tolist()
         return cls(width, height, fx, fy, cx, cy)
 
     @property

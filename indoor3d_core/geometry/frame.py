@@ -113,5 +113,5 @@ class Detections:
     @classmethod
     def of(cls, frame: Frame, boxes: Boxes, latency_ms: float, output_frame: str = "") -> Detections:
         """Wrap boxes that are in the frame's coordinates, moving them to `output_frame` if it is set."""
-        frame_id = output_frame or frame.frame_id
-        return cls(boxes.transformed(frame.pose_in(frame_id)), frame_id, frame.stamp_ns, frame.name, latency_ms)
+        moved = boxes.transformed(frame.pose_in(output_frame)) if output_frame else boxes
+        return cls(moved, output_frame or frame.frame_id, frame.stamp_ns, frame.name, latency_ms)

@@ -45,9 +45,13 @@ class Timing:
     """What one result took, in milliseconds."""
 
     latency_ms: float
-    """From paired messages to boxes, with the wait for the model."""
+    """From the last message's callback to boxes, with the wait for the model."""
     inference_ms: float
     """Decoding, the model and tracking."""
+    model_ms: float
+    """The model and tracking alone."""
+    outside_ms: float
+    """From the last message's callback until the detections are published, less `model_ms`."""
     colour_offset_ms: float | None
     """The colour image's stamp less the input's, if there are both."""
 
@@ -91,6 +95,8 @@ class Health:
             "output rate (Hz)": f"{new['output'] / seconds:.1f}",
             "latency (ms)": self._median("latency_ms"),
             "inference (ms)": self._median("inference_ms"),
+            "model (ms)": self._median("model_ms", 2),
+            "outside the model (ms)": self._median("outside_ms", 2),
             "colour offset (ms)": self._median("colour_offset_ms"),
             "published": counts["output"],
             "dropped": dropped.total(),
@@ -104,9 +110,9 @@ class Health:
         pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
         return DiagnosticStatus(level=level, message=summary, hardware_id=self._runs_on, values=pairs)
 
-    def _median(self, name: str) -> str:
+    def _median(self, name: str, decimals: int = 1) -> str:
         values = [value for timing in self._timings.copy() if (value := getattr(timing, name)) is not None]
-        return f"{median(values):.1f}" if values else ""
+        return f"{median(values):.{decimals}f}" if values else ""
 
     def _judge(self, now: float, dropped: Counter[str]) -> tuple[bytes, str]:
         known, self._incompatibilities = self._incompatibilities, self._inputs.incompatibilities()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import combinations
+from time import perf_counter
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -11,8 +12,8 @@ from tf2_msgs.msg import TFMessage
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.ros.interface import is_compressed, is_overlay, topic_name
-from indoor3d_core.ros.messages import deserialised
 from indoor3d_core.ros.subscriptions import MatchedSubscription
+from indoor3d_core.ros.wire import viewed
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 
 STATIC_TF_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -51,9 +52,10 @@ class Inputs:
         self,
         node: Node,
         assembler: FrameAssembler,
-        on_capture: Callable[[Capture], None],
+        on_capture: Callable[[Capture, float], None],
         on_error: Callable[[BaseException], None],
     ) -> None:
+        """`on_capture` also gets the `perf_counter` at which the callback that completed the capture began."""
         self.assembler = assembler
         self.topics = {role: node.resolve_topic_name(topic_name(role)) for role in assembler.roles}
         _require_one_type_each(self.topics)
@@ -112,16 +114,17 @@ class Inputs:
         if role == self.assembler.lead:
             self._quiet_polls = 0
         topic = self.topics[role]
-        self._hand_on(lambda: self.assembler.add(role, deserialised(data, message_type(role, topic), topic), topic))
+        self._hand_on(lambda: self.assembler.add(role, viewed(data, message_type(role, topic), topic), topic))
 
     def _hand_on(self, assemble: Callable[[], list[Capture]]) -> None:
+        received_at = perf_counter()
         try:
             captures = assemble()
         except Exception as error:
             self._on_error(error)
         else:
             for capture in captures:
-                self._on_capture(capture)
+                self._on_capture(capture, received_at)
 
 
 def _require_one_type_each(topics: Mapping[str, str]) -> None:

@@ -1,6 +1,7 @@
 """rclpy's messages, by the names of their types."""
 
 from array import array
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +15,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Gives a late subscriber the last message."""
 
 
+@cache
 def message_class(typename: str) -> type:
     """Return the class for a name such as `sensor_msgs/msg/Image`."""
     module, _, name = typename.replace("/", ".").rpartition(".")

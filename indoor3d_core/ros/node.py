@@ -1,15 +1,19 @@
 """The lifecycle node that runs any detector."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
-from time import perf_counter
+from time import perf_counter, sleep
+from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.frame import Detections
 from indoor3d_core.models.detector import Detector
 from indoor3d_core.ros.health import ErrorLog, Health, Timing
 from indoor3d_core.ros.inputs import Inputs
@@ -22,11 +26,15 @@ from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.headers import MILLISECOND, stamp_of
 from indoor3d_core.sensors.remarks import Caution
 from indoor3d_core.settings import Settings
-from indoor3d_core.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from indoor3d_core.tracking.tracker import Tracker
 
 Load = Callable[[Settings], Detector]
 
 POLL_S, REPORT_S = 0.2, 1.0
+_HEAD_START_S = 0.002
+"""How long the executor leaves the interpreter to a worker that it has woken, which by then is within the model."""
 
 
 class DetectorNode(LifecycleNode):
@@ -127,10 +135,13 @@ class DetectorNode(LifecycleNode):
             message.header.stamp = self.get_clock().now().to_msg()
             self._diagnostics.publish(message)
 
-    def _submit(self, capture: Capture) -> None:
+    def _submit(self, capture: Capture, received_at: float) -> None:
         assert self._detector and self._health
-        job = partial(self._process, self._detector, self._tracker, self._choices.settings, capture, perf_counter())
+        job = partial(self._process, self._detector, self._tracker, self._choices.settings, capture, received_at)
+        wakes_worker = self.worker.idle
         self.worker.submit(job).add_done_callback(partial(_count, self._health))
+        if wakes_worker:
+            sleep(_HEAD_START_S)
 
     def _count_failure(self, error: BaseException) -> None:
         assert self._health
@@ -138,10 +149,13 @@ class DetectorNode(LifecycleNode):
 
     def _prepare(self, settings: Settings) -> tuple[Detector, Tracker | None]:
         try:
+            detector, tracker = self._load(settings), None
             from indoor3d_core.models.hardware import unused_gpu  # torch takes seconds, and a signal may come first
 
-            detector = self._load(settings)
-            tracker = Tracker(detector) if settings.tracking else None
+            if settings.tracking:
+                from indoor3d_core.tracking.tracker import Tracker
+
+                tracker = Tracker(detector)
             (tracker or detector).warm_up()
         except ImportError as error:
             raise InputError(explain_import(error)) from error
@@ -156,13 +170,20 @@ class DetectorNode(LifecycleNode):
         started_at = perf_counter()
         detector.adjust(settings)
         frame = capture.frame()
+        decoded_at = perf_counter()
         boxes = (tracker or detector).detect(frame)
         found_at = perf_counter()
-        timing = Timing(1000 * (found_at - received_at), 1000 * (found_at - started_at), _colour_offset_ms(capture))
-        self._outputs.publish(
-            capture, frame, boxes, tracker.objects() if tracker else None, settings, timing.latency_ms
+        detections = Detections.of(frame, boxes, 1000 * (found_at - received_at), settings.output_frame)
+        self._outputs.publish_detections(detections)
+        published_at = perf_counter()
+        self._outputs.publish_others(capture, frame, boxes, detections, tracker, settings)
+        return Timing(
+            latency_ms=detections.latency_ms,
+            inference_ms=1000 * (found_at - started_at),
+            model_ms=1000 * (found_at - decoded_at),
+            outside_ms=1000 * (decoded_at - received_at + published_at - found_at),
+            colour_offset_ms=_colour_offset_ms(capture),
         )
-        return timing
 
 
 def _colour_offset_ms(capture: Capture) -> float | None:

@@ -1,6 +1,6 @@
 """What a node publishes about frames and about its model."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import vision_msgs.msg
@@ -19,9 +19,13 @@ from indoor3d_core.ros.interface import NodeInterface
 from indoor3d_core.ros.level_frame import LevelFrame
 from indoor3d_core.ros.markers import marker_array
 from indoor3d_core.ros.messages import LATCHED, make
+from indoor3d_core.ros.wire import serialised_detections
 from indoor3d_core.sensors.capture import Capture
-from indoor3d_core.sensors.encode import detections_message, frame_messages, image_message
+from indoor3d_core.sensors.encode import frame_messages, image_message
 from indoor3d_core.settings import Settings
+
+if TYPE_CHECKING:
+    from indoor3d_core.tracking.tracker import Tracker
 
 MARKER_LIFETIME_S = 2.0
 """The least that markers last. A slow model's last longer, so that they do not blink."""
@@ -47,6 +51,7 @@ class Outputs:
             if hasattr(vision_msgs.msg, kind)
         }
         self._descriptions = 0
+        serialised_detections(Detections(Boxes.empty(), "", 0, None, 0.0))  # rosbags writes its code at the first use
         level_frame = node.get_parameter("level_frame").value
         self._level = LevelFrame(node, level_frame) if level_frame else None
 
@@ -68,25 +73,28 @@ class Outputs:
             lowest = float(min(thresholds.values()))
             publisher.publish(publisher.msg_type(header=header, class_map=class_map, threshold=lowest))
 
-    def publish(
+    def publish_detections(self, detections: Detections) -> None:
+        self._detections.publish(serialised_detections(detections))
+
+    def publish_others(
         self,
         capture: Capture,
         frame: Frame,
         boxes: Boxes,
-        remembered: Boxes | None,
+        detections: Detections,
+        tracker: "Tracker | None",
         settings: Settings,
-        latency_ms: float,
     ) -> None:
-        """`boxes` are in the frame's coordinates, and `remembered`, which is None without tracking, in its frame's."""
-        detections, objects = Detections.of(frame, boxes, latency_ms, settings.output_frame), None
-        self._detections.publish(detections_message(make, detections))
-        if remembered is not None:
-            objects = Detections(remembered, settings.tracking_frame, frame.stamp_ns, None, latency_ms)
-            if self._objects.get_subscription_count():
-                self._objects.publish(detections_message(make, objects))
+        """Publish what someone subscribes to. `boxes` are the `detections` in the frame's coordinates."""
+        wants_objects, wants_markers = self._objects.get_subscription_count(), self._markers.get_subscription_count()
+        objects, latency_ms = None, detections.latency_ms
+        if tracker and (wants_objects or wants_markers):
+            objects = Detections(tracker.objects(), settings.tracking_frame, frame.stamp_ns, None, latency_ms)
+            if wants_objects:
+                self._objects.publish(serialised_detections(objects))
         if self._level:
             self._level.follow(frame)
-        if self._markers.get_subscription_count():
+        if wants_markers:
             period_s = max(latency_ms / 1000, 1 / settings.max_rate if settings.max_rate else 0)
             self._markers.publish(marker_array(detections, _lifetime_s(period_s), objects))
         if self._overlay.get_subscription_count():

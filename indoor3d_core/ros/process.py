@@ -4,9 +4,9 @@ import gc
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import Any
 
+from indoor3d_core.imports import import_for_good
 from indoor3d_core.ros.interface import NodeInterface
 
 BAD_SETUP = 2
@@ -50,7 +50,7 @@ def _run(module: str, *arguments: Any) -> int:
     for number in _SIGNALS:
         signal.signal(number, lambda *_: setattr(stop, "requested", True))
     try:
-        return import_module(module).main(stop, *arguments)
+        return import_for_good(module).main(stop, *arguments)
     except ImportError as error:
         print(explain_import(error), file=sys.stderr)
         return BAD_SETUP

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from importlib import import_module
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -11,6 +10,7 @@ from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.imports import import_for_good
 from indoor3d_core.ros.interface import NodeInterface
 from indoor3d_core.ros.node import POLL_S, DetectorNode
 from indoor3d_core.ros.process import BAD_SETUP, Stop
@@ -23,7 +23,7 @@ def main(stop: Stop, interface: NodeInterface, module: str) -> int:
     try:
         # rclpy's own handlers would close the context under a worker that is still publishing.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        node = DetectorNode(interface, lambda settings: import_module(module).load_detector(settings), stop)
+        node = DetectorNode(interface, lambda settings: import_for_good(module).load_detector(settings), stop)
     except (InputError, RuntimeError) as error:  # rclpy reports bad arguments and parameter files as RuntimeErrors
         cause = str(error) if isinstance(error, InputError) else f"Bad ROS arguments: {error}"
         get_logger(interface.name).error(cause)

@@ -16,6 +16,8 @@ class Worker:
         self._changed = Condition()
         self._waiting: tuple[Callable[[], Any], Future] | None = None
         self._stopping = False
+        self.idle = True
+        """Whether no job is running."""
         self._thread = Thread(target=self._run, name="inference", daemon=True)
         self._thread.start()
 
@@ -43,10 +45,11 @@ class Worker:
 
     def _run_next(self) -> bool:
         with self._changed:
+            self.idle = True
             self._changed.wait_for(lambda: self._waiting or self._stopping)
             if self._stopping or self._waiting is None:
                 return False
-            (job, future), self._waiting = self._waiting, None
+            (job, future), self._waiting, self.idle = self._waiting, None, False
         try:
             future.set_result(job())
         except Exception as error:

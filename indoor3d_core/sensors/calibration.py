@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ _SHORTEST_FOCAL = 0.05
 """In lengths of the image's shorter side: a pinhole view of 169 degrees. The widest fisheyes have 0.25."""
 
 
+@lru_cache(maxsize=64)
 def is_rectified(topic: str) -> bool:
     """Whether a topic's name marks its images as rectified, as image_proc and the drivers name them.
 
@@ -40,8 +42,8 @@ def info_numbers(info: Any, name: str) -> Array:
 
 def camera_from_info(info: Any, width: int, height: int, rectified: bool, notify: Callable[[str], None]) -> Camera:
     """Return the camera of a `width` x `height` image: from P if it is rectified, else from K and D."""
-    projection = info_numbers(info, "p").reshape(3, 4)[:, :3]
-    matrix = projection if rectified and projection[0, 0] else info_numbers(info, "k")
+    projection = info_numbers(info, "p")
+    matrix = projection.reshape(3, 4)[:, :3] if rectified and projection[0] else info_numbers(info, "k")
     camera = Camera.from_matrix(matrix, int(info.width or width), int(info.height or height))
     if min(camera.fx, camera.fy) < _SHORTEST_FOCAL * min(camera.width, camera.height):
         raise InputError(
@@ -65,7 +67,9 @@ def camera_from_info(info: Any, width: int, height: int, rectified: bool, notify
 
 
 def _with_distortion(camera: Camera, model: str, coefficients: Array) -> Camera:
-    used = np.trim_zeros(coefficients, "b").tolist()
+    used = coefficients.tolist()
+    while used and not used[-1]:
+        used.pop()
     fisheye = model.lower() in _FISHEYE_MODELS
     if not used and not fisheye:
         return camera

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.frame import Cloud, Detections, Frame
 from indoor3d_core.geometry.points import frame_points, point_colours
+from indoor3d_core.geometry.quaternions import quaternion_of, rotation_of
 from indoor3d_core.geometry.transforms import Array, invert, rigid
 from indoor3d_core.sensors.headers import SECOND, tf_name
 from indoor3d_core.sensors.images import metres_from, millimetres_from
@@ -35,17 +35,16 @@ def detections_message(make: Make, detections: Detections) -> Any:
     """Return a Detection3DArray. Each result repeats its box's pose, since some consumers read only that."""
     boxes, header = detections.boxes, header_message(make, detections.frame_id, detections.stamp_ns)
     messages = []
-    for name, score, center, size, quaternion, identity in zip(
-        boxes.classes, boxes.scores, boxes.center, boxes.size, boxes.quaternions(), boxes.id_of_each(), strict=True
-    ):
-        position, orientation = _vector(make, "Point", center), _vector(make, "Quaternion", quaternion)
+    numbers = (np.asarray(each, float).tolist() for each in (boxes.scores, boxes.center, boxes.size, boxes.rotation))
+    for name, identity, score, center, size, rotation in zip(boxes.classes, boxes.id_of_each(), *numbers, strict=True):
+        position, orientation = _vector(make, "geometry_msgs/msg/Point", center), _quaternion(make, rotation)
         pose = make("geometry_msgs/msg/Pose", position=position, orientation=orientation)
         result = make(
             "vision_msgs/msg/ObjectHypothesisWithPose",
-            hypothesis=make("vision_msgs/msg/ObjectHypothesis", class_id=str(name), score=float(score)),
+            hypothesis=make("vision_msgs/msg/ObjectHypothesis", class_id=str(name), score=score),
             pose=make("geometry_msgs/msg/PoseWithCovariance", pose=pose, covariance=np.zeros(36)),
         )
-        bbox = make("vision_msgs/msg/BoundingBox3D", center=pose, size=_vector(make, "Vector3", size))
+        bbox = make("vision_msgs/msg/BoundingBox3D", center=pose, size=_vector(make, "geometry_msgs/msg/Vector3", size))
         messages.append(make("vision_msgs/msg/Detection3D", header=header, results=[result], bbox=bbox, id=identity))
     return make("vision_msgs/msg/Detection3DArray", header=header, detections=messages)
 
@@ -65,7 +64,7 @@ def boxes_from_message(message: Any) -> Boxes:
     table = np.array(rows)
     if not (np.isfinite(table).all() and table[:, 6:10].any(axis=1).all()):
         raise InputError("A Detection3D holds NaN, infinity or a zero quaternion, but a box needs a valid pose.")
-    rotation = Rotation.from_quat(table[:, 6:10]).as_matrix()
+    rotation = np.array([rotation_of(row[6:10]) for row in rows])
     ids = tuple(getattr(detection, "id", "") for detection in message.detections)
     return Boxes(table[:, :3], table[:, 3:6], rotation, tuple(classes), table[:, 10], ids if any(ids) else ())
 
@@ -121,15 +120,20 @@ def _gravity_links(frame: Frame) -> list[tuple[str, str, Array]]:
     return [("base_link", frame.frame_id, body_from_level @ level)]
 
 
-def _vector(make: Make, kind: str, values: Array) -> Any:
-    return make(f"geometry_msgs/msg/{kind}", **dict(zip("xyzw", map(float, values), strict=False)))
+def _vector(make: Make, typename: str, xyz: list[float]) -> Any:
+    return make(typename, x=xyz[0], y=xyz[1], z=xyz[2])
+
+
+def _quaternion(make: Make, rotation: list[list[float]]) -> Any:
+    x, y, z, w = quaternion_of(rotation)
+    return make("geometry_msgs/msg/Quaternion", x=x, y=y, z=z, w=w)
 
 
 def transform_message(make: Make, stamp_ns: int, parent: str, child: str, parent_from_child: Array) -> Any:
     transform = make(
         "geometry_msgs/msg/Transform",
-        translation=_vector(make, "Vector3", parent_from_child[:3, 3]),
-        rotation=_vector(make, "Quaternion", Rotation.from_matrix(parent_from_child[:3, :3]).as_quat()),
+        translation=_vector(make, "geometry_msgs/msg/Vector3", parent_from_child[:3, 3].astype(float).tolist()),
+        rotation=_quaternion(make, parent_from_child[:3, :3].tolist()),
     )
     header = header_message(make, parent, stamp_ns)
     return make("geometry_msgs/msg/TransformStamped", header=header, child_frame_id=child, transform=transform)

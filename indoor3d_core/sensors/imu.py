@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from indoor3d_core.geometry.quaternions import rotation_of
 from indoor3d_core.geometry.transforms import Array
 from indoor3d_core.sensors.headers import MILLISECOND, SECOND
 from indoor3d_core.sensors.pairing import TOLERANCE, History
@@ -69,4 +69,4 @@ def _up_from_orientation(message: Any) -> Array | None:
     # The identity is what a message holds that nobody has filled in.
     if message.orientation_covariance[0] == -1 or not quaternion[:3].any() or not 0.9 < quaternion @ quaternion < 1.1:
         return None
-    return Rotation.from_quat(quaternion).as_matrix()[2]
+    return np.array(rotation_of(quaternion.tolist())[2])

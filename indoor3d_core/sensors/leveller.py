@@ -1,5 +1,6 @@
 """One stream's decoded frames, brought to metres, to the axes that their frame names, and level."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -48,23 +49,26 @@ class Leveller:
         if frame.frame_id != self._frame_id:
             self._gravity.clear()
             self._frame_id, self._mislabelled_odds = frame.frame_id, 0.0
-        up = None if up is None else up / np.linalg.norm(up)
+        up = None if up is None else up / math.hypot(*up.tolist())
         view = np.array(OPTICAL_VIEW)
         if frame.cloud is not None:
             frame, view = self._in_named_axes(frame, up, settings.cloud_axes, shares_image_frame)
         has_points = frame.depth is not None or frame.cloud is not None
         if at_ceiling := bool(up is not None and view[2] and _z_is_up(up)):
             self._notify(_along_up(frame))
+        sample = None
         if up is not None:
             frame = replace(frame, level_from_frame=levelling(up, view))
         elif has_points and frame.level_from_frame is None:
-            frame = replace(frame, level_from_frame=levelling(self._estimate(frame, view, settings), view))
+            sample = sample_frame(frame)
+            estimate = self._estimate(Survey.of(sample, view), frame.stamp_ns, settings)
+            frame = replace(frame, level_from_frame=levelling(estimate, view))
         if has_points:
-            self._plausibility.check(frame, view, doubt_gravity=up is not None and not at_ceiling)
+            self._plausibility.check(frame, sample, view, doubt_gravity=up is not None and not at_ceiling)
         return frame
 
-    def _estimate(self, frame: Frame, view: Array, settings: Settings) -> Array:
-        up = self._gravity.up(Survey.of(sample_frame(frame), view), frame.stamp_ns, settings.camera_roll)
+    def _estimate(self, survey: Survey, stamp_ns: int | None, settings: Settings) -> Array:
+        up = self._gravity.up(survey, stamp_ns, settings.camera_roll)
         if turns := self._gravity.turns:
             self._notify(
                 f"The points show a camera that is {_MOUNTINGS[turns]}. If it is mounted so, set camera_roll to "

@@ -55,7 +55,13 @@ class History:
 
     def nearest(self, stamp: int) -> tuple[int, Any]:
         """Return the entry closest in time; of equals, the last to arrive."""
-        return min(reversed(self.entries), key=lambda entry: abs(entry[0] - stamp))
+        best = self.entries[-1]
+        for entry in reversed(self.entries):
+            if abs(entry[0] - stamp) < abs(best[0] - stamp):
+                best = entry
+            if entry[0] <= stamp:  # all earlier ones are farther
+                break
+        return best
 
     def forget_before(self, stamp: int) -> None:
         """Free old messages, but for the last two, which give the topic's period."""

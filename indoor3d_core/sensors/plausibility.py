@@ -30,13 +30,15 @@ class Plausibility:
         self._credit: Counter[str] = Counter()
         self._given: set[str] = set()
 
-    def check(self, frame: Frame, view: Array, doubt_gravity: bool) -> None:
-        """Check a levelled frame from a sensor, whose points lie along the axis `view`."""
+    def check(self, frame: Frame, sample: Array | None, view: Array, doubt_gravity: bool) -> None:
+        """Check a levelled frame from a sensor. Its points lie along the axis `view`, and `sample` is their
+        `sample_frame` if that has been drawn.
+        """
         assert frame.level_from_frame is not None
         if frame.stamp_ns and 0 < frame.stamp_ns - self._checked < SECOND:
             return
         self._checked = frame.stamp_ns or 0
-        points, up = sample_frame(frame), frame.level_from_frame[2, :3]
+        points, up = sample_frame(frame) if sample is None else sample, frame.level_from_frame[2, :3]
         if len(points) < _FEWEST_POINTS:
             return
         wrong_size = _wrong_size(points[:: len(points) // 1000 + 1], up, frame.frame_id)

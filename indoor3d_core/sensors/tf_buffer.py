@@ -1,12 +1,13 @@
 """A TF tree that is fed `TFMessage`s and knows no clock."""
 
+import math
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import matmul
 from typing import Any
 
-import numpy as np
-from scipy.spatial.transform import Rotation
-
+from indoor3d_core.geometry.quaternions import between, rotation_of
 from indoor3d_core.geometry.transforms import Array, invert, rigid
 from indoor3d_core.limits import FARTHEST
 from indoor3d_core.sensors.headers import SECOND, frame_of, stamp_of, tf_name
@@ -74,13 +75,12 @@ class TransformBuffer:
         shared = next((frame for frame in above_source if frame in above_target), None)
         if shared is None:
             raise NoTransformError(f"TF does not connect '{source}' to '{target}'")
-        sides = []
-        for frames in (above_source, above_target):
-            shared_from_frame = rigid()
-            for child in frames[: frames.index(shared)]:
-                shared_from_frame = self._parent_from(child, stamp_ns, slack_ns) @ shared_from_frame
-            sides.append(shared_from_frame)
-        return invert(sides[1]) @ sides[0]
+        rising, falling = (
+            [self._parent_from(child, stamp_ns, slack_ns) for child in frames[: frames.index(shared)]]
+            for frames in (above_source, above_target)
+        )
+        steps = [*map(invert, falling), *reversed(rising)]
+        return reduce(matmul, steps) if steps else rigid()
 
     def forget_ahead_of(self, stamp_ns: int) -> None:
         """After time has jumped back, forget the samples of the old time, and links that have no others."""
@@ -124,12 +124,15 @@ class TransformBuffer:
         stamp = min(max(stamp, first), last)
         after = bisect_left(link.stamps, stamp)
         before = after if link.stamps[after] == stamp else after - 1
-        poses = np.array(link.poses[before : after + 1])
-        if not ((np.abs(poses) < FARTHEST).all() and (np.linalg.norm(poses[:, 3:], axis=1) > 1e-3).all()):
+        start, end = link.poses[before], link.poses[after]
+        if not (_is_transform(start) and _is_transform(end)):
             raise NoTransformError(f"{name} holds NaN, a huge number or a zero quaternion", invalid=True)
-        start = Rotation.from_quat(poses[0, 3:])
         if before == after:
-            return rigid(start.as_matrix(), poses[0, :3])
+            return rigid(rotation_of(start[3:]), start[:3])
         share = (stamp - link.stamps[before]) / (link.stamps[after] - link.stamps[before])
-        turn = Rotation.from_rotvec(share * (start.inv() * Rotation.from_quat(poses[1, 3:])).as_rotvec())
-        return rigid((start * turn).as_matrix(), poses[0, :3] + share * (poses[1, :3] - poses[0, :3]))
+        place = [a + share * (b - a) for a, b in zip(start[:3], end[:3], strict=True)]
+        return rigid(rotation_of(between(start[3:], end[3:], share)), place)
+
+
+def _is_transform(pose: _Pose) -> bool:
+    return all(abs(number) < FARTHEST for number in pose) and math.hypot(*pose[3:]) > 1e-3
