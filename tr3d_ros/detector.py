@@ -1,5 +1,6 @@
 """TR3D and TR3D+FF as detectors."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -21,11 +22,15 @@ from indoor3d_core.vision.feature_map import FeatureMap
 from indoor3d_core.vision.pictures import stood_upright
 from tr3d_ros.config import Tr3dConfig
 from tr3d_ros.decoding import select_boxes
-from tr3d_ros.loading import load_image_backbone, open_model, split_weights
+from tr3d_ros.loading import Weights, load_image_backbone, open_model, split_weights
 from tr3d_ros.network import Tr3d
 from tr3d_ros.official import DISPLAY_THRESHOLD
 from tr3d_ros.scene import make_scene
 from tr3d_ros.sparse.choice import choose_engine
+from tr3d_ros.sparse.engine import Engine
+from tr3d_ros.sparse.layers import Convolution
+
+log = logging.getLogger(__name__)
 
 RECENTRING_STEP = 8192
 """Voxels. A multiple of the coarsest stride, so that moving a cloud by it changes no result."""
@@ -36,6 +41,12 @@ TALLEST_CLOUD = 50
 def load_detector(settings: Settings) -> Detector:
     limit_threads(settings.threads)
     return Tr3dDetector(open_model(settings.model), settings)
+
+
+def _layer_channels(config: Tr3dConfig) -> set[tuple[int, int]]:
+    """Return the input and output channels of the network's convolutions."""
+    layers = (each for each in Tr3d(config, Engine()).modules() if isinstance(each, Convolution))
+    return {(len(layer.kernel) // layer.taps, layer.kernel.shape[1]) for layer in layers}
 
 
 class Tr3dDetector(Detector):
@@ -51,19 +62,27 @@ class Tr3dDetector(Detector):
         thresholds = {name: file.card.thresholds.get(name, DISPLAY_THRESHOLD) for name in self.config.classes}
         super().__init__(thresholds, settings)
         self.device = choose_device(settings.device)
-        dtype = choose_dtype(settings.precision, self.device, self.config.tolerates_bfloat16)
-        engine = choose_engine(settings.engine, self.device, dtype)
+        self._dtype = choose_dtype(settings.precision, self.device, self.config.tolerates_bfloat16)
         sparse_weights, image_weights = split_weights(file.weights)
-        self.network = Tr3d(self.config, engine)
-        load_weights(self.network, sparse_weights, settings.model)
-        self.network.to(self.device).eval()
         self.image_backbone = load_image_backbone(self.config, image_weights, settings.model)
         self.uses_image = self.image_backbone is not None
         self.uses_point_colours = self.config.point_features == "colour"
-        self.runs_on = f"{self.device}, {engine.name} engine in {PRECISIONS[engine.dtype]}"
         if self.image_backbone is not None:
-            self.image_backbone.to(self.device, dtype)
-            self.runs_on += f", image backbone in {PRECISIONS[dtype]}"
+            self.image_backbone.to(self.device, self._dtype)
+        # Triton sums in float32 and hides no overflow, so float16 is safe there, and finer than bfloat16.
+        self._load(sparse_weights, torch.float16 if settings.precision == "auto" else None)
+
+    def _load(self, weights: Weights, triton_dtype: torch.dtype | None) -> None:
+        layers = () if self.device.type == "cpu" else _layer_channels(self.config)
+        engine = choose_engine(self.settings.engine, self.device, self._dtype, layers, triton_dtype)
+        network = Tr3d(self.config, engine)
+        load_weights(network, weights, self.settings.model)
+        self.network = network.to(self.device).eval()
+        self.runs_on = f"{self.device}, {engine.name} engine in {PRECISIONS[engine.dtype]}"
+        if engine.remark:
+            self.runs_on += f" because {engine.remark}"
+        if self.uses_image:
+            self.runs_on += f", image backbone in {PRECISIONS[self._dtype]}"
 
     @torch.no_grad()
     def find(self, frame: Frame) -> Boxes:
@@ -86,6 +105,9 @@ class Tr3dDetector(Detector):
             return Boxes.empty()
         with stage("convolutions"):
             predictions = self.network([scene])
+            if self.network.engine.dtype == torch.float16 and not predictions.logits.isfinite().all():
+                self._leave_float16()
+                predictions = self.network([scene])
         with stage("NMS"):
             return select_boxes(predictions, self.config).transformed(invert(scene_from_frame))
 
@@ -95,6 +117,13 @@ class Tr3dDetector(Detector):
         wall = DepthImage(np.ones((48, 64), np.float32), camera)
         self.find(Frame(depth=wall, colour=colour))  # without gravity, so that its estimator is warm too
         self.find(Frame(cloud=Cloud(camera.rays().reshape(-1, 3)), colour=colour, level_from_frame=level))
+
+    def _leave_float16(self) -> None:
+        overflow = f"The numbers in {self.settings.model} grow beyond what fp16 holds"
+        if self.settings.precision != "auto":
+            raise InputError(f"{overflow}. Set precision to auto or fp32.")
+        self._load(self.network.state_dict(), None)
+        log.warning("%s, so it now runs on %s.", overflow, self.runs_on)
 
     def _encode(self, frame: Frame) -> FeatureMap | None:
         if self.image_backbone is None:

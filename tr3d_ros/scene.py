@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.geometry import torch_points
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.points import frame_points, one_per_direction, point_colours
 from indoor3d_core.geometry.transforms import Array
@@ -50,22 +51,23 @@ def make_scene(
     max_range: float | None = None,
 ) -> Scene | None:
     """Voxelise a frame, or return None if it has no valid point. The transform may scale and mirror."""
-    points, rows = frame_points(frame, scene_from_frame, max_range)
+    if torch.device(device).type == "cpu":
+        points, rows = map(torch.from_numpy, frame_points(frame, scene_from_frame, max_range))
+    else:
+        points, rows = torch_points.frame_points(frame, scene_from_frame, max_range, device)
     points, rows = _without_strays(points, rows, REACH * config.voxel_size)
     if config.ray_spacing and frame.has_sensor:
-        kept = one_per_direction(points, scene_from_frame[:3, 3].copy(), config.ray_spacing)
-        points, rows = points.take(kept, axis=0), rows[kept]
+        points, rows = _taken(points, rows, _thinned(points, scene_from_frame[:3, 3].copy(), config.ray_spacing))
     if not len(points):
         return None
     if config.max_points and len(points) > config.max_points:
-        kept = np.arange(config.max_points) * len(points) // config.max_points
-        points, rows = points.take(kept, axis=0), rows[kept]
-    keys, first, centroids = maps.voxelise(torch.from_numpy(points).to(device), config.voxel_size)
+        evenly = torch.arange(config.max_points, device=device) * len(points) // config.max_points
+        points, rows = _taken(points, rows, evenly)
+    keys, first, centroids = maps.voxelise(points, config.voxel_size)
     if config.point_features == "geometry":
         features = _geometry(keys, centroids, config.voxel_size, scene_from_frame[2, 3] if frame.has_sensor else None)
     else:
-        chosen = first.cpu().numpy()
-        rgb = point_colours(frame, scene_from_frame, points.take(chosen, axis=0), rows[chosen])
+        rgb = point_colours(frame, scene_from_frame, *(each.cpu().numpy() for each in _taken(points, rows, first)))
         if rgb is None:
             raise InputError(f"This model needs coloured points, but the input has none. Add colour, {WITHOUT_COLOUR}")
         features = torch.from_numpy(rgb).to(device) / 255
@@ -74,32 +76,42 @@ def make_scene(
     return Scene(keys, features, centroids, image, frame.colour.optical_from_frame @ np.linalg.inv(scene_from_frame))
 
 
-def _without_strays(points: Array, rows: Array, reach: float) -> tuple[Array, Array]:
+def _taken(points: Tensor, rows: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
+    return points.index_select(0, kept), rows.index_select(0, kept)
+
+
+def _thinned(points: Tensor, sensor: Array, spacing: float) -> Tensor:
+    if points.is_cpu:
+        return torch.from_numpy(one_per_direction(points.numpy(), sensor, spacing))
+    return torch_points.one_per_direction(points, sensor, spacing)
+
+
+def _without_strays(points: Tensor, rows: Tensor, reach: float) -> tuple[Tensor, Tensor]:
     """Drop the few points that lie beyond what voxel keys can hold, or far above or below the rest.
 
     Heights are features, and one far outside a room's gives boxes of its own. Many points out of reach are refused.
     """
     if not len(points):
         return points, rows
-    z, extent = points[:, 2], max(points.max(), -points.min())
-    if extent < reach and np.ptp(z) < TALL_ROOM:
+    least, most, lowest, highest = torch.stack([*points.aminmax(), *points[:, 2].aminmax()]).tolist()
+    if (extent := max(most, -least)) < reach and highest - lowest < TALL_ROOM:
         return points, rows
-    inside = (np.abs(points) < reach).all(axis=1)
-    if (strays := len(points) - inside.sum()) > max(1, STRAY_SHARE * len(points)):
+    z, inside = points[:, 2], (points.abs() < reach).all(1)
+    if (strays := len(points) - int(inside.sum())) > max(1, STRAY_SHARE * len(points)):
         raise InputError(
             f"The points reach {extent:.0f} m, and {strays} of {len(points)} lie beyond the {reach:.0f} m that this "
             "model's voxels span. Check that the unit is the metre, and crop the cloud or set max_range."
         )
-    low, high = np.quantile(z, (STRAY_SHARE / 2, 1 - STRAY_SHARE / 2))
-    inside &= (z > low - STRAY_GAP) & (z < high + STRAY_GAP)
-    return points[inside], rows[inside]
+    low, high = np.quantile(z.cpu().numpy(), (STRAY_SHARE / 2, 1 - STRAY_SHARE / 2))  # torch's stops at 2^24 values
+    inside &= (z > float(low) - STRAY_GAP) & (z < float(high) + STRAY_GAP)
+    return _taken(points, rows, inside.nonzero()[:, 0])
 
 
 def floor_height(z: Tensor) -> Tensor:
     """Return the lowest height at which voxels are plentiful. Stray points and reflections below it are sparse."""
     z, plenty = z.sort().values, int(FLOOR_SHARE * len(z))
     is_plentiful = z[plenty:] - z[: len(z) - plenty] <= FLOOR_THICKNESS
-    return z[is_plentiful.int().argmax() + plenty]
+    return z.take(is_plentiful.int().argmax() + plenty)  # an index would wait for a GPU
 
 
 def _geometry(keys: Tensor, centroids: Tensor, voxel_size: float, sensor_z: float | None) -> Tensor:

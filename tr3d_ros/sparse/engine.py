@@ -16,10 +16,13 @@ class Engine:
     """Executes convolutions for given index pairs. This one is plain torch, on any device.
 
     Features are (rows, channels) float32 and kernels (taps, in, out). `dtype` is that of the products.
+    A frozen convolution may return features in `dtype`, and then also takes them so.
     """
 
     name = "torch"
     maps: Maps = torch_maps
+    remark = ""
+    """Why this engine runs in place of a faster one, if it does."""
 
     def __init__(self, dtype: torch.dtype = torch.float32) -> None:
         self.dtype = dtype
