@@ -18,6 +18,7 @@ from indoor3d_core.models.hardware import PRECISIONS, choose_device, choose_dtyp
 from indoor3d_core.models.model_file import ModelFile, load_weights
 from indoor3d_core.schema import parse
 from indoor3d_core.settings import Settings
+from indoor3d_core.stopwatch import stage
 from indoor3d_core.vision.pictures import stood_upright
 
 DISPLAY_THRESHOLD = 0.25
@@ -50,7 +51,7 @@ class MonocularDetector(Detector):
     def find(self, frame: Frame) -> Boxes:
         backbone, head = self.network.backbone, self.network.head
         view = View.of(stood_upright(frame, self.settings.camera_roll), backbone.picture_size)
-        with mixed_precision(self.device, self.dtype):
+        with stage("head"), mixed_precision(self.device, self.dtype):
             if self.settings.ensemble:
                 boxes = detect_from_virtual_views(self.network, view, self.config.ensemble_iou)
             else:

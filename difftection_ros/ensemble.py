@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from difftection_ros.backbones.diffusion import DiffusionBackbone
 from difftection_ros.config import CubeRcnnConfig
@@ -12,10 +11,11 @@ from difftection_ros.view import View
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.cuboid_overlap import suppress_cuboids
+from indoor3d_core.geometry.quaternions import rotation_of
 from indoor3d_core.geometry.transforms import rigid
 
 TURN = math.radians(15)
-VIRTUAL_VIEWS = [rigid(turn) for turn in Rotation.from_rotvec(TURN * np.r_[np.eye(3), -np.eye(3)]).as_matrix()]
+VIRTUAL_VIEWS = [rigid(rotation_of((*axis, 1 / math.tan(TURN / 2)))) for axis in np.r_[np.eye(3), -np.eye(3)]]
 """`source_from_target`: a turn either way about each of the camera's axes."""
 
 

@@ -101,13 +101,13 @@ class Tr3d(nn.Module):
             stages.append(layer(stages[-1]))
         coarse, features, coarse_out = self.neck[1](*stages[4], *stages[3])
         fine, _, fine_out = self.neck[0](coarse, features, *stages[2])
-        features = torch.cat([fine_out, coarse_out])
+        features = fine_out.float(), coarse_out.float()
         return Predictions(
             locations=torch.cat([fine.coordinates, coarse.coordinates]) * self.config.voxel_size,
             scenes=torch.cat([fine.scenes, coarse.scenes]),
-            levels=(torch.arange(len(features), device=features.device) >= len(fine)).long(),
-            regression=self.regress(features),
-            logits=self.classify(features),
+            levels=(torch.arange(len(fine) + len(coarse), device=fine_out.device) >= len(fine)).long(),
+            regression=torch.cat([self.regress(level) for level in features]),
+            logits=torch.cat([self.classify(level) for level in features]),
         )
 
     def _embed(self, scenes: Sequence[Scene]) -> tuple[Grid, Tensor]:

@@ -20,6 +20,7 @@ from difftection_ros.view import View
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.cuboid_overlap import merge_cuboids
 from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.stopwatch import stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,8 @@ class Head(nn.Module):
         )
         names = tuple(self.classes[index] for index in classes)
         boxes = Boxes(centre, size, rotation, names, np.sqrt(probability * np.exp(-mu)))[centre[:, 2] > 0]
-        return boxes if self.config.merge_iou is None else merge_cuboids(boxes, self.config.merge_iou)
+        with stage("NMS"):
+            return boxes if self.config.merge_iou is None else merge_cuboids(boxes, self.config.merge_iou)
 
     def losses(self, pictures: list[Surveyed], targets: list[Targets], rng: np.random.Generator) -> dict[str, Tensor]:
         sampled, pooled = [], []

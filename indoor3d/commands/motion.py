@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.transforms import Array, rigid
@@ -17,6 +16,8 @@ MOST_DEGREES, MOST_METRES = 180, 100
 
 def parse_motion(turns: list[str], moves: list[str]) -> tuple[Array, str]:
     """Return `source_from_target` and its name. The camera moves along its own axes, then pans, tilts and rolls."""
+    from scipy.spatial.transform import Rotation
+
     degrees, metres = _amounts("--turn", turns, TURNS, MOST_DEGREES), _amounts("--move", moves, MOVES, MOST_METRES)
     rotation = Rotation.from_euler("YXZ", degrees[[1, 0, 2]], degrees=True).as_matrix()
     parts = _in_words(degrees, TURNS, "deg") + _in_words(metres, MOVES, "m")
@@ -25,6 +26,8 @@ def parse_motion(turns: list[str], moves: list[str]) -> tuple[Array, str]:
 
 def name_of_turn(source_from_target: Array) -> str:
     """Name a turn about one of the camera's axes."""
+    from scipy.spatial.transform import Rotation
+
     degrees = Rotation.from_matrix(source_from_target[:3, :3]).as_rotvec(degrees=True)
     return ", ".join(_in_words(degrees.round(6), TURNS, "deg"))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from indoor3d_core.allocator import keep_freed_memory
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Frame
@@ -25,6 +26,7 @@ class Detector(ABC):
 
     def __init__(self, thresholds: Mapping[str, float], settings: Settings) -> None:
         """`thresholds` gives the model's classes, in its own order, with the default threshold of each."""
+        keep_freed_memory()
         self.classes = tuple(thresholds)
         self._own_thresholds = dict(thresholds)
         self.adjust(settings)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -44,6 +44,8 @@ class Pairs:
     """If set, `rows` holds the output rows first."""
     same_grid: bool = False
     """Whether inputs and outputs are the same voxels, so that opposite taps mirror each other."""
+    solid_grid: Grid | None = None
+    """That grid, if it is nearly solid, for an engine that then has a faster way."""
 
     @property
     def input_rows(self) -> Tensor:
@@ -66,6 +68,8 @@ class Grid:
     """Sorted and distinct. Coordinates count the finest voxels and are multiples of `stride`."""
     stride: int
     maps: Maps
+    solid: bool = False
+    """Whether the voxels were generated, and so have nearly all their neighbours."""
 
     @classmethod
     def of_scenes(cls, scene_keys: Sequence[Tensor], maps: Maps) -> Grid:
@@ -101,7 +105,8 @@ class Grid:
         """Return the output grid of a generative transposed convolution: all 27 finer voxels about each."""
         offsets = self.keys.new_tensor(kernel_offsets(3, self.stride // 2))
         with stage("maps"):
-            return Grid(self.maps.unique((self.keys[:, None] + offsets).ravel())[0], self.stride // 2, self.maps)
+            keys, _ = self.maps.unique((self.keys[:, None] + offsets).ravel())
+        return Grid(keys, self.stride // 2, self.maps, solid=True)
 
     def pairs_to(self, output: Grid, size: int = 3) -> Pairs:
         """Return the pairs of a convolution onto an equal or coarser grid, or a transposed one onto a finer."""
@@ -114,7 +119,15 @@ class Grid:
     @cached_property
     def neighbours(self) -> Pairs:
         """The pairs of a 3x3x3 convolution that stays on this grid."""
-        return self.pairs_to(self)
+        # A copy, since a cycle of references would keep the maps in memory until the next garbage collection.
+        return replace(self.pairs_to(self), solid_grid=replace(self) if self.solid else None)
+
+    @cached_property
+    def block_pairs(self) -> Pairs:
+        """The pairs that carry to each of `parents` its own 2x2x2 voxels and their neighbours: 4x4x4 taps."""
+        offsets = [offset - self.stride * DIAGONAL for offset in kernel_offsets(4, self.stride)]
+        with stage("maps"):
+            return Pairs(*self.maps.match(self.keys, self.parents.keys, offsets), len(self), len(self.parents))
 
     def max_pool(self, features: Tensor) -> Tensor:
         """Pool onto `parents`. Absent children do not count as zero."""

@@ -12,7 +12,7 @@ from indoor3d_core.models.numba_threads import follow_torch_threads
 from tr3d_ros.sparse import numba_kernels, numba_maps
 from tr3d_ros.sparse.engine import Engine, FrozenConvolution
 from tr3d_ros.sparse.grid import Pairs
-from tr3d_ros.sparse.numba_kernels import CHUNK, HAS_BFLOAT16, NARROW, WIDE
+from tr3d_ros.sparse.numba_kernels import CHUNK, HAS_BFLOAT16, LANES, NARROW, WIDE
 
 BLOCK_ROWS = 384
 """Output rows per task: enough to pay for loading a tap's weights, few enough to stay in L2."""
@@ -32,7 +32,7 @@ class NumbaEngine(Engine):
         return _Convolve.apply(features, kernel, pairs, self.dtype)
 
     def freeze(self, kernel: Tensor, bias: Tensor) -> FrozenConvolution:
-        return _PackedKernel(kernel.to(self.dtype), bias)
+        return _FrozenKernel(kernel, bias, self.dtype)
 
 
 def _padded(tensor: Tensor, multiple: int) -> Tensor:
@@ -81,18 +81,56 @@ class _PackedKernel:
         return out if self.channels == len(self.bias) else out[:, : self.channels].clone()
 
 
+class _FrozenKernel:
+    """Packs a fixed kernel for whichever of the two algorithms its layer turns out to use."""
+
+    def __init__(self, kernel: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
+        self._plain, self._dtype = _PackedKernel(kernel.to(dtype), bias), dtype
+        self._mixed: _PackedKernel | None = None
+        # Kept until the first call, which shows whether the layer works on a solid grid.
+        self._unpacked = (kernel, bias) if kernel.shape[1] % LANES == kernel.shape[2] % NARROW == 0 else None
+
+    def __call__(self, features: Tensor, pairs: Pairs, shortcut: Tensor | None, relu: bool) -> Tensor:
+        unpacked, self._unpacked = self._unpacked, None
+        if pairs.solid_grid is None or shortcut is not None or not (unpacked or self._mixed):
+            return self._plain(features, pairs, shortcut, relu)
+        from tr3d_ros.sparse.numba_winograd import BLOCKS, PITCH, convolve_blocks, mixed_kernel, rows_by_block
+
+        if unpacked:
+            self._mixed = _PackedKernel(mixed_kernel(unpacked[0]).to(self._dtype), unpacked[1])
+        assert self._mixed is not None
+        blocks, out = pairs.solid_grid.block_pairs, torch.empty((pairs.outputs, self._mixed.channels))
+        scratch = torch.empty((follow_torch_threads(), BLOCKS * PITCH, features.shape[1]), dtype=self._dtype)
+        convolve_blocks(
+            out.numpy(),
+            features.contiguous().numpy(),
+            self._mixed.panels,
+            rows_by_block(*_pair_arrays(blocks), blocks.outputs),
+            self._mixed.bias,
+            relu,
+            _elements(scratch),
+            _words(scratch).numpy(),
+        )
+        return out
+
+
+def _elements(tensor: Tensor) -> Array:
+    """NumPy has no bfloat16, so view that as uint16."""
+    return (tensor if tensor.dtype == torch.float32 else tensor.view(torch.uint16)).numpy()
+
+
 def _pair_arrays(pairs: Pairs) -> tuple[Array, Array, Array]:
     return pairs.input_rows.numpy(), pairs.output_rows.numpy(), pairs.counts.numpy()
 
 
 def _kernel_gradient(features: Tensor, gradient: Tensor, pairs: Pairs) -> Tensor:
     channels, gradient = gradient.shape[1], _padded(gradient, NARROW)
-    element, word = (torch.float32,) * 2 if features.dtype == torch.float32 else (torch.uint16, torch.int32)
+    word = torch.float32 if features.dtype == torch.float32 else torch.int32
     kernel, threads = torch.zeros((len(pairs.counts), features.shape[1], gradient.shape[1])), follow_torch_threads()
     numba_kernels.add_kernel_gradient(
         kernel.numpy(),
-        features.view(element).numpy(),
-        gradient.view(element).numpy(),
+        _elements(features),
+        _elements(gradient),
         *_pair_arrays(pairs),
         torch.empty((threads, CHUNK, features.shape[1]), dtype=word).numpy(),
         torch.empty((threads, CHUNK, _panel_width(gradient.shape[1])), dtype=word).numpy(),

@@ -1,7 +1,8 @@
 """The CPU's sparse convolution: one register-tiled matrix product, walked over index pairs.
 
 The tile is written in LLVM vector types, because LLVM's own vectoriser will not hold 24 sums in
-registers. It stays in this file with its callers, since Numba's cache only notices edits to one file.
+registers. Numba's cache notices edits to a function's own file only, so after changing the tile, touch
+`numba_winograd.py` too.
 
 Operands are float32, or int32 words that each hold two bfloat16 values adjacent along the summed axis.
 Sums are always float32.
@@ -30,7 +31,7 @@ CHUNK = 64
 """Pairs (or words of two pairs) gathered at a time for the kernel's gradient; a panel of them fits L1."""
 
 
-class _BFloat16(ir.Type):
+class BFloat16(ir.Type):
     def _to_string(self) -> str:
         return "bfloat"
 
@@ -41,7 +42,7 @@ def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
             builder.module, ir.FunctionType(total.type, [total.type] * 3), f"llvm.fmuladd.v{LANES}f32"
         )
         return builder.call(function, [left, right, total])
-    halves = ir.VectorType(_BFloat16(), 2 * LANES)
+    halves = ir.VectorType(BFloat16(), 2 * LANES)
     function = cgutils.get_or_insert_function(
         builder.module, ir.FunctionType(total.type, [total.type, halves, halves]), "llvm.x86.avx512bf16.dpbf16ps.512"
     )
@@ -108,7 +109,7 @@ def _tile_starts(rows: Array, first: int, end: int, step: int, offset: int) -> t
 
 
 @njit(inline="always")
-def _add_products(
+def add_products(
     out: Array, out_rows: Array, column: int, left: Array, left_rows: Array, strides: tuple[int, int], right: Array
 ) -> None:
     """Add `left[left_rows] @ right` to `out[out_rows, column:]`. `strides` are left's, by row and by column."""
@@ -155,7 +156,7 @@ def convolve(
         for tap in range(taps):
             targets = output_rows[tap, : counts[tap]]
             low, high = np.searchsorted(targets, begin), np.searchsorted(targets, end)
-            _add_products(
+            add_products(
                 out, targets[low:high], column, features, input_rows[tap, low:high], (depth, 1), panels[panel, tap]
             )
         for row in range(begin, end if relu else begin):
@@ -211,4 +212,4 @@ def add_kernel_gradient(
                 depth = _gather(left, features, input_rows[tap, begin:end], 0)
                 for column in range(0, kernel.shape[2], width):
                     _gather(right, gradient, output_rows[tap, begin:end], column)
-                    _add_products(kernel[tap], channels, column, left, channels, (1, len(channels)), right[:depth])
+                    add_products(kernel[tap], channels, column, left, channels, (1, len(channels)), right[:depth])

@@ -10,6 +10,9 @@ from indoor3d_core.models.numba_threads import follow_torch_threads
 from tr3d_ros.sparse import torch_maps
 from tr3d_ros.sparse.keys import BIAS, DIAGONAL, X_STEP, Y_STEP
 
+_LOOK_AHEAD = np.uint64(4)
+_BEYOND = np.full(_LOOK_AHEAD, np.iinfo(np.int64).max)
+
 
 def voxelise(points: Tensor, size: float) -> tuple[Tensor, Tensor, Tensor]:
     xyz = points.contiguous().numpy()
@@ -28,7 +31,9 @@ def unique(keys: Tensor) -> tuple[Tensor, Tensor]:
 def match(source: Tensor, target: Tensor, offsets: list[int]) -> tuple[Tensor, Tensor]:
     follow_torch_threads()
     size = round(len(offsets) ** (1 / 3))
-    rows, counts = _match(source.numpy(), target.numpy(), np.array(offsets).reshape(size, size * size))
+    mirrored = source is target and offsets[0] == -offsets[-1]
+    padded = np.concatenate([source.numpy(), _BEYOND])
+    rows, counts = _match(padded, target.numpy(), np.array(offsets).reshape(size, size * size), mirrored)
     return torch.from_numpy(rows), torch.from_numpy(counts)
 
 
@@ -94,25 +99,36 @@ def _first_and_mean(xyz: Array, voxel: Array, voxels: int) -> tuple[Array, Array
 
 
 @njit(cache=True, nogil=True, parallel=True)
-def _match(source: Array, target: Array, offsets: Array) -> tuple[Array, Array]:
-    """Merge the two sorted lists once per vertical column of the kernel, whose keys are adjacent."""
+def _match(source: Array, target: Array, offsets: Array, mirrored: bool) -> tuple[Array, Array]:
+    """Merge the two sorted lists once per vertical column of the kernel, whose keys are adjacent.
+
+    `source` ends in `_LOOK_AHEAD` keys beyond all others. If `mirrored`, opposite taps have the same pairs, swapped.
+    """
     height, columns = offsets.shape
     rows, counts = np.empty((2, offsets.size, len(target)), np.int32), np.empty(offsets.size, np.int32)
-    for column in prange(columns):
-        found = np.zeros(height, np.int64)
-        lowest, last = 0, len(source) - 1
+    for column in prange(columns // 2 + 1 if mirrored else columns):
+        starts, lowest = np.empty(len(target), np.uint32), np.uint64(0)
         for row, key in enumerate(target):
-            while lowest < last and source[lowest] < key + offsets[0, column]:
-                lowest += 1
-            candidate = lowest
-            for level in range(height):
-                # Always write, and advance only on a hit: the branch would be mispredicted half the time.
-                tap, hit = level * columns + column, source[candidate] == key + offsets[level, column]
-                rows[0, tap, found[level]], rows[1, tap, found[level]] = candidate, row
-                found[level] += hit
-                candidate = min(candidate + hit, last)
-        for level in range(height):
-            counts[level * columns + column] = found[level]
+            passed = _LOOK_AHEAD
+            while passed == _LOOK_AHEAD:  # counted, not stepped through: a branch per key is mostly mispredicted
+                passed = np.uint64(0)
+                for ahead in range(_LOOK_AHEAD):
+                    passed += np.uint64(source[lowest + np.uint64(ahead)] < key + offsets[0, column])
+                lowest += passed
+            starts[row] = lowest
+        for tap in range(np.int64(column), offsets.size, columns):
+            inputs, outputs, offset, found = rows[0, tap], rows[1, tap], offsets.flat[tap], np.uint64(0)
+            for row, key in enumerate(target):
+                # Always write, and advance only on a hit.
+                hit = np.uint32(source[starts[row]] == key + offset)
+                inputs[found], outputs[found] = starts[row], row
+                found += hit
+                starts[row] += hit
+            counts[tap] = found
+            if mirrored and column != columns // 2:
+                counts[-1 - tap] = found
+                for pair in range(found):
+                    rows[0, -1 - tap, pair], rows[1, -1 - tap, pair] = outputs[pair], inputs[pair]
     return rows, counts
 
 

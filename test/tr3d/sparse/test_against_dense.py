@@ -142,3 +142,16 @@ def test_keys_hold_the_stated_range():
     keys = pack(coordinates)
     assert torch.equal(unpack(keys), coordinates)
     assert torch.equal(keys, keys.sort().values)
+
+
+@pytest.mark.parametrize(("inputs", "outputs", "count"), [(16, 32, 1), (32, 96, 40), (128, 128, 700)])
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.01)])
+@pytest.mark.parametrize("relu", [False, True])
+def test_winograds_blocks_equal_the_plain_convolution(inputs, outputs, count, dtype, error, relu):
+    grid = random_grid(numba_maps, inputs, count).parents.generated()
+    features, kernel, bias = torch.randn(len(grid), inputs), torch.randn(27, inputs, outputs), torch.randn(outputs)
+    frozen = NumbaEngine(dtype).freeze(kernel, bias)
+    expected = Engine().freeze(kernel, bias)(features, grid.neighbours, None, relu)
+    for _ in range(2):
+        assert (frozen(features, grid.neighbours, None, relu) - expected).norm() < error * expected.norm()
+    assert "block_pairs" in vars(grid.neighbours.solid_grid)
