@@ -232,7 +232,7 @@ def _describe(frame: Frame) -> dict[str, Any]:
     if frame.stamp_ns is not None:
         description["stamp_ns"] = int(frame.stamp_ns)
     if frame.labels is not None:
-        description["boxes"] = _describe_labels(frame.labels, frame.level_from_frame)
+        description["boxes"] = describe_labels(frame.labels, frame.level_from_frame)
     return description
 
 
@@ -252,7 +252,8 @@ def _is_registered(colour: ColourImage, depth_camera: Camera) -> bool:
     )
 
 
-def _describe_labels(labels: Boxes, level: Array | None) -> list[dict[str, Any]]:
+def describe_labels(labels: Boxes, level: Array | None) -> list[dict[str, Any]]:
+    """Return the `boxes` of a description whose gravity frame is that of `level`."""
     if not len(labels):
         return []
     if level is None:

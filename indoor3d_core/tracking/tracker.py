@@ -1,5 +1,6 @@
 """Frames in, objects with lasting ids out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress, count
 
@@ -38,8 +39,9 @@ class Tracker:
     What is remembered does not depend on the detector's thresholds and classes, so those may change at any time.
     """
 
-    def __init__(self, detector: Detector) -> None:
-        self.detector = detector
+    def __init__(self, detector: Detector, on_loss: Callable[[Boxes], None] | None = None) -> None:
+        """`on_loss` gets the last boxes of wanted objects that have gone or moved, or for which there is no room."""
+        self.detector, self._on_loss = detector, on_loss
         self._tracks: list[Track] = []
         self._ids = count(1)
         self._fixed_frame = detector.settings.tracking_frame
@@ -140,6 +142,7 @@ class Tracker:
             # Until it is certain, the views stay as they are: they are the evidence.
             if track.absences < ABSENT_FRAMES or self._now - track.absent_since < patience:
                 return lingers
+            self._report_loss([track])
             if not found:
                 self._tracks.remove(track)
                 return False
@@ -162,7 +165,13 @@ class Tracker:
     def _forget(self) -> None:
         self._tracks = [t for t in self._tracks if t.score >= WEAK or self._now - t.found_at <= WEAK_SECONDS]
         if len(self._tracks) > MOST_TRACKS:
-            self._tracks = sorted(self._tracks, key=lambda track: track.found_at)[-MOST_TRACKS:]
+            by_age = sorted(self._tracks, key=lambda track: track.found_at)
+            self._report_loss(by_age[:-MOST_TRACKS])
+            self._tracks = by_age[-MOST_TRACKS:]
+
+    def _report_loss(self, tracks: list[Track]) -> None:
+        if self._on_loss and (boxes := self.detector.wanted(self._boxes(tracks))):
+            self._on_loss(boxes)
 
     def _boxes(self, tracks: list[Track]) -> Boxes:
         if not tracks:
