@@ -11,7 +11,7 @@ from indoor3d_core.settings import READING, Settings
 
 @with_settings(*READING)
 def convert(
-    path: Annotated[Path, typer.Argument(metavar="INPUT", help="Frame folders, a cloud file, or a bag.")],
+    path: Annotated[Path, typer.Argument(metavar="INPUT", help="Frame folders, a cloud file, a data set, or a bag.")],
     out: Annotated[Path, typer.Argument(help="A new bag, or for a bag a new folder of frame folders.")],
     settings: Settings,
     clouds: Annotated[bool, typer.Option("--clouds", help="Put point clouds in the bag, not depth images.")] = False,

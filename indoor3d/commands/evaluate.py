@@ -2,84 +2,129 @@
 
 import json
 import logging
-from dataclasses import replace
+import sys
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.markup import escape
-from rich.table import Column, Table
 
 from indoor3d.commands.options import Input, Topics, with_settings
-from indoor3d.commands.run import Run
+from indoor3d.commands.run import uses_depth
 from indoor3d_core.errors import InputError
-from indoor3d_core.io.output import refuse_existing, staged
+from indoor3d_core.io.output import refuse_existing, staged, writing
+from indoor3d_core.limits import check_points
 from indoor3d_core.settings import DETECTING, READING, TRACKING, Settings
 
 log = logging.getLogger(__name__)
 
-DEPTH_COLUMNS = {"AP@0.25": "ap_25", "AP@0.5": "ap_50", "recall@0.25": "recall_25", "recall@0.5": "recall_50"}
-MONOCULAR_COLUMNS = {"AP@0.15": "ap_15", "AP@0.25": "ap_25", "AP@0.5": "ap_50", "AP3D": "ap3d", "AP2D": "ap2d"}
+BELOW_MIN_MAP = 3
+"""The exit status for a low score. Bad input gives 2, and a crash 1."""
+_MOST_RUNS = 100
+_BOXES = "a JSONL file, a topic of INPUT, another bag, or BAG:TOPIC"
 
 
-@with_settings("model", *DETECTING, *READING, *TRACKING)
+def _flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+@with_settings(*DETECTING, *READING, *TRACKING)
 def evaluate(
     path: Input,
     settings: Settings,
-    json_path: Annotated[Path | None, typer.Option("--json", help="A new file for the scores.")] = None,
-    incomplete_labels: Annotated[
-        bool,
-        typer.Option("--incomplete-labels", help="For AP3D and AP2D: excuse detections of objects that lack a label."),
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", help=f"A model's name or path. Repeatable. Unset: {Settings.model}, or --detections."),
+    ] = None,
+    detections: Annotated[
+        list[str] | None, typer.Option(help=f"Score what a node published: {_BOXES}. Repeatable.")
+    ] = None,
+    monocular: Annotated[
+        bool, _flag("--monocular", "The --detections are of INPUT's colour images, and also get AP3D.")
     ] = False,
+    labels: Annotated[str | None, typer.Option(help=f"The true boxes, if not INPUT's own: {_BOXES}.")] = None,
+    static_labels: Annotated[
+        bool, _flag("--static-labels", "The last labels hold all objects, in a fixed frame.")
+    ] = False,
+    incomplete_labels: Annotated[
+        bool, _flag("--incomplete-labels", "For AP3D and AP2D: excuse detections of objects that lack a label.")
+    ] = False,
+    json_path: Annotated[Path | None, typer.Option("--json", help="A new file for the scores.")] = None,
+    report: Annotated[Path | None, typer.Option(help="A new HTML page with curves, tables and pictures.")] = None,
+    min_map: Annotated[
+        float | None, typer.Option(help=f"Exit with status {BELOW_MIN_MAP} if a mAP@0.25 is below this percentage.")
+    ] = None,
+    points: Annotated[
+        int | None, typer.Option(min=1, help="Draw this many of each frame's points at random. TR3D's paper: 100000.")
+    ] = None,
+    runs: Annotated[
+        int, typer.Option(min=1, max=_MOST_RUNS, help="Draw the --points so many times, for the best and mean mAP.")
+    ] = 1,
     topics: Topics = None,
 ) -> None:
-    """Score a model against the input's labels, as mAP in percent. Scores count from 0.01 unless you set otherwise."""
-    from indoor3d_core.evaluation.average_precision import LOWEST_SCORE
-    from indoor3d_core.evaluation.scores import Scores
+    """Score models or recorded detections against labels, in percent. Without labels: rates, latency and stability."""
+    from indoor3d.commands.examination import Examination
+    from indoor3d_core.evaluation.truth import Truth
+    from indoor3d_core.io.recorded import read_recorded
+    from indoor3d_core.io.source import require_input
+    from indoor3d_core.report.terminal import print_scores
+    from indoor3d_core.report.wording import remarks
 
+    models = models or ([] if detections else [Settings.model])
+    require_input(path)
+    _check_options(models, settings, points, runs, min_map)
+    if monocular and not detections:
+        raise InputError("--monocular describes --detections, but none are given. A model says itself what it reads.")
+    _check_outputs([each for each in (json_path, report) if each])
+    recordings = [(where, read_recorded(where, path)) for where in detections or ()]
+    truth = None
+    if labels or static_labels:
+        truth = Truth(read_recorded(labels or "/labels", path), static_labels, settings.max_range)
+    examination = Examination(path, settings, topics, truth, incomplete_labels, pictures=report is not None)
+    assessments = [examination.of_recording(where, recorded, monocular) for where, recorded in recordings]
+    assessments += [examination.of_model(model, points, runs) for model in models]
+    summaries = [assessment.summary() for assessment in assessments]
+    if min_map is not None and not all(summary["frames"] for summary in summaries):
+        raise InputError(f"--min-map is given, but {path} has no labels. Name them with --labels.")
+    print_scores(summaries)
+    for summary in summaries:
+        for remark in remarks(summary):
+            log.warning("%s: %s", summary["model"], remark)
     if json_path:
-        refuse_existing(json_path)
-    if settings.score_threshold is None:
-        settings = replace(settings, score_threshold=LOWEST_SCORE)
-    run = Run(path, settings, topics, colour=False)
-    monocular = not run.detector.uses_depth
-    if incomplete_labels and not monocular:
-        log.warning("--incomplete-labels has no effect: %s uses depth, so it gets no AP3D.", settings.model)
-    scores, unlabelled = Scores(settings.classes or run.detector.classes, monocular, incomplete_labels), 0
-    for frame, boxes, _ in run:
-        if frame.labels is None:
-            unlabelled += 1
-        else:
-            scores.add(frame, boxes)
-    if not scores.frames:
-        raise InputError(f"{path} has no labels. Give frame folders with boxes, or a bag with a labels topic.")
-    if unlabelled:
-        log.warning("%d frames have no labels and were not scored.", unlabelled)
-    summary = {"model": settings.model, **scores.summary()}
-    Console().print(_score_table(summary, monocular))
-    if json_path:
-        with staged(json_path) as partial:
-            partial.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        _write(json_path, json.dumps({"models": summaries} if summaries[1:] else summaries[0], indent=2) + "\n")
+    if report:
+        from indoor3d_core.report.page import render_page
+
+        _write(report, render_page(f"Scores on {path}", assessments, summaries))
+    if min_map is not None and (low := [summary for summary in summaries if summary["map_25"] < min_map]):
+        listing = ", ".join(f"{summary['model']} has {summary['map_25']:.2f}" for summary in low)
+        print(f"indoor3d: mAP@0.25 must be at least {min_map:g}, but {listing}.", file=sys.stderr)
+        raise typer.Exit(BELOW_MIN_MAP)
 
 
-def _score_table(summary: dict[str, Any], monocular: bool) -> Table:
-    keys = MONOCULAR_COLUMNS if monocular else DEPTH_COLUMNS
-    table = Table("class", *(Column(title, justify="right") for title in ("labels", *keys)))
-    table.title = escape(f"{summary['model']} on {summary['frames']} frames")
-    for name, scores in summary["classes"].items():
-        table.add_row(escape(name), str(scores["labels"]), *(_cell(scores[key]) for key in keys.values()))
-    table.add_section()
-    means = (key.replace("ap_", "map_") for key in keys.values())
-    table.add_row("mean", "", *(_cell(summary[key]) for key in means if key in summary))
-    if summary.get("size_error") is not None:
-        ratios = ", ".join(f"{side} {ratio:.2f}" for side, ratio in summary["size_ratio"].items())
-        table.caption = (
-            f"Median error: size {summary['size_error']:.1f}%, distance {summary['distance_error']:.1f}%\n"
-            f"Size over true size: {ratios}"
-        )
-    return table
+def _check_options(models: list[str], settings: Settings, points: int | None, runs: int, min_map: float | None) -> None:
+    if min_map is not None and not 0 <= min_map <= 100:
+        raise InputError(f"--min-map is {min_map}, but must be a percentage from 0 to 100.")
+    if min_map and min_map < 1:
+        log.warning("--min-map is in percent, so %g asks for very little. Did you mean %g?", min_map, 100 * min_map)
+    if runs > 1 and not points:
+        raise InputError(f"--runs is {runs}, but without --points all runs are alike. Add --points 100000.")
+    all_use_depth = all([uses_depth(model) for model in models])  # noqa: C419 (each model's file is checked)
+    if points and not (models and all_use_depth and not settings.tracking):
+        raise InputError("--points is for a --model that uses depth, without tracking. Leave it out.")
+    check_points("--points", points or 0)
 
 
-def _cell(score: float | None) -> str:
-    return "-" if score is None else f"{score:.1f}"
+def _check_outputs(paths: list[Path]) -> None:
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(f"--json and --report are both {paths[0]}. Give each a file of its own.")
+    for path in paths:
+        refuse_existing(path)
+        nearest = next(folder for folder in path.absolute().parents if folder.exists())
+        with writing(nearest / path.name), TemporaryFile(dir=nearest):
+            pass
+
+
+def _write(path: Path, text: str) -> None:
+    with staged(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="replace")  # a path need not be valid text

@@ -16,7 +16,8 @@ Command = Callable[..., None]
 Input = Annotated[
     Path,
     typer.Argument(
-        metavar="INPUT", help="A bag, a frame folder or a folder of them, a PCD, PLY or .bin cloud, or a picture."
+        metavar="INPUT",
+        help="A bag, a frame folder or a folder of them, a PCD, PLY or .bin cloud, a picture, or a data set.",
     ),
 ]
 Topics = Annotated[

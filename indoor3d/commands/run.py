@@ -1,22 +1,51 @@
 """A model at work on an input, as `detect` and `eval` need it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from indoor3d.commands.options import Topics, topics_by_role
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.models.catalogue import CATALOGUE
 from indoor3d_core.settings import Settings
+
+if TYPE_CHECKING:
+    from indoor3d_core.io.source import Source
+
+_SLOW_TO_READ = 2**24
+"""Bytes of a cloud file, above which reading it twice would cost more than an early refusal saves."""
 
 
 class Run:
     """A detector and its input. Iterating yields each frame with its boxes and their latency in milliseconds."""
 
-    def __init__(self, path: Path, settings: Settings, topics: Topics, colour: bool, calibration: Path | None = None):
+    def __init__(
+        self,
+        path: Path,
+        settings: Settings,
+        topics: Topics,
+        colour: bool,
+        calibration: Path | None = None,
+        labelled: bool = False,
+        pose_frames: Sequence[str] = (),
+    ) -> None:
+        """The last two are `open_source`'s."""
         from indoor3d_core.io.source import open_source, require_input
 
-        require_input(path)  # before the seconds, and perhaps the download, that a model takes
+        require_input(path)
+        opened = partial(
+            open_source,
+            path,
+            settings,
+            calibration=calibration,
+            topics=topics_by_role(topics),
+            labelled=labelled,
+            pose_frames=pose_frames,
+        )
+        _try_input(path, partial(opened, uses_depth=uses_depth(settings.model)), settings.output_frame)
         from indoor3d.architectures import load_detector
 
         self.detector = load_detector(settings)
@@ -25,22 +54,51 @@ class Run:
             from indoor3d_core.tracking.tracker import Tracker
 
             self.tracker = Tracker(self.detector)
-        self._source = open_source(
-            path,
-            settings,
+        self.source = opened(
             uses_depth=self.detector.uses_depth,
             uses_image=self.detector.uses_image,
             uses_point_colours=self.detector.uses_point_colours,
             colour_if_present=colour,
-            calibration=calibration,
-            topics=topics_by_role(topics),
         )
+        self._reading_s = 0.0
 
     def __iter__(self) -> Iterator[tuple[Frame, Boxes, float]]:
+        for frame in self.frames():
+            yield frame, *self.detect(frame)
+
+    def frames(self) -> Iterator[Frame]:
         from indoor3d_core.io.source import read_frames
 
-        model = self.tracker or self.detector
-        model.warm_up()
-        for frame, start in read_frames(self._source, "Detecting"):
-            boxes = model.detect(frame)
-            yield frame, boxes, 1000 * (time.perf_counter() - start)
+        (self.tracker or self.detector).warm_up()
+        for frame, start in read_frames(self.source, "Detecting"):
+            self._reading_s = time.perf_counter() - start
+            yield frame
+
+    def detect(self, frame: Frame) -> tuple[Boxes, float]:
+        """Return the boxes of the frame that was read last, and their latency, which includes its reading."""
+        start = time.perf_counter()
+        boxes = (self.tracker or self.detector).detect(frame)
+        return boxes, 1000 * (time.perf_counter() - start + self._reading_s)
+
+
+def uses_depth(model: str) -> bool:
+    """Tell a depth model from a monocular one. A named model is neither loaded nor downloaded for it."""
+    if model in CATALOGUE:
+        return CATALOGUE[model].package != "difftection_ros"
+    from indoor3d_core.models.downloads import model_path
+
+    model_path(model)  # a missing file is refused before torch is imported
+    from indoor3d.architectures import architecture_of
+
+    return architecture_of(model) == "tr3d"
+
+
+def _try_input(path: Path, opened: Callable[..., "Source"], output_frame: str) -> None:
+    """Read one frame, to refuse a bad input before the seconds, and perhaps the download, that a model takes."""
+    from indoor3d_core.io.cloud_file import SUFFIXES
+    from indoor3d_core.io.source import read_frames
+
+    source = opened(colour_if_present=False, notify=lambda remark: None)
+    if not (path.suffix.lower() in SUFFIXES and path.stat().st_size > _SLOW_TO_READ):
+        frame, _ = next(read_frames(source))
+        frame.pose_in(output_frame or frame.frame_id)

@@ -8,11 +8,11 @@ import numpy as np
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.evaluation.box_errors import BoxErrors
-from indoor3d_core.evaluation.ranking import Ranking, precision_at_hits, rows_by_class
+from indoor3d_core.evaluation.matching import Matches
+from indoor3d_core.evaluation.ranking import Ranking, average_precision, rows_by_class
 from indoor3d_core.geometry.boxes import Boxes
-from indoor3d_core.geometry.cuboid_overlap import cuboid_iou
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.transforms import Array, rigid
+from indoor3d_core.geometry.transforms import rigid
 
 IOU_PERCENTS = (25, 50)
 MONOCULAR_IOU_PERCENTS = (15, 25, 50)
@@ -34,21 +34,21 @@ class Evaluation:
         self._labels: Counter[str] = Counter()
         self._rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
 
-    def add(self, frame: Frame, boxes: Boxes) -> None:
+    def add(self, frame: Frame, boxes: Boxes) -> Matches:
         """Match boxes, given in the frame's coordinates, with its labels."""
         labels = frame.labels
         assert labels is not None
         self.frames += 1
         self._labels.update(labels.classes)
-        optical_from_frame = frame.colour.optical_from_frame if frame.colour else rigid()
-        for name, rows, columns in rows_by_class(boxes, labels, self.classes):
-            found, truth = boxes[rows], labels[columns]
-            overlap = cuboid_iou(found, truth)
-            hits = np.column_stack([_hits(overlap, at / 100) for at in self._percents])
-            self._rankings[name].add(found.scores, hits)
-            if self._errors and (loose := hits[:, 0]).any():
-                pairs = found[loose], truth[overlap[loose].argmax(1)]
+        matches = Matches.of(boxes, labels)
+        hits = np.column_stack([matches.hits(at / 100) for at in self._percents])
+        for name, rows, _ in rows_by_class(matches.boxes, labels, self.classes):
+            self._rankings[name].add(matches.boxes.scores[rows], hits[rows])
+            if self._errors and len(loose := rows[hits[rows, 0]]):
+                optical_from_frame = frame.colour.optical_from_frame if frame.colour else rigid()
+                pairs = matches.boxes[loose], labels[matches.closest[loose]]
                 self._errors.add(*(each.transformed(optical_from_frame) for each in pairs))
+        return matches
 
     def summary(self) -> dict[str, Any]:
         """Return `map_25` and its like, `frames`, and AP and recall under `classes`; all scores in percent."""
@@ -66,15 +66,6 @@ class Evaluation:
     def _class_summary(self, name: str) -> dict[str, float]:
         summary: dict[str, float] = {"labels": self._labels[name]}
         for at, hits in zip(self._percents, self._rankings[name].outcomes().T, strict=True):
-            summary[f"ap_{at}"] = float(100 * precision_at_hits(hits).sum() / self._labels[name])
+            summary[f"ap_{at}"] = average_precision(hits, self._labels[name])
             summary[f"recall_{at}"] = float(100 * hits.sum() / self._labels[name])
         return summary
-
-
-def _hits(overlap: Array, threshold: float) -> Array:
-    """Mark each detection, best first, whose closest label overlaps enough and is still free. No second choice."""
-    hits = np.zeros(len(overlap), bool)
-    if overlap.size:
-        close = np.flatnonzero(overlap.max(1) > threshold)
-        hits[close[np.unique(overlap.argmax(1)[close], return_index=True)[1]]] = True
-    return hits

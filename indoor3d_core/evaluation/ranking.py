@@ -40,6 +40,11 @@ class Ranking:
         return np.concatenate(self._outcomes)[np.argsort(-np.concatenate(self._scores), kind="stable")]
 
 
+def average_precision(hits: Array, labels: int) -> float:
+    """Return the area under the precision-recall curve of ranked detections, in percent."""
+    return float(100 * precision_at_hits(hits).sum() / labels)
+
+
 def precision_at_hits(hits: Array) -> Array:
     """Return the precision at each hit among ranked detections, raised to the best at that recall or beyond."""
     ranks = np.flatnonzero(hits) + 1

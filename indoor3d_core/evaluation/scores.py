@@ -5,6 +5,7 @@ from typing import Any
 
 from indoor3d_core.evaluation.ap3d import Omni3DEvaluation
 from indoor3d_core.evaluation.average_precision import Evaluation
+from indoor3d_core.evaluation.matching import Matches
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Frame
 
@@ -23,11 +24,11 @@ class Scores:
     def frames(self) -> int:
         return self._sunrgbd.frames
 
-    def add(self, frame: Frame, boxes: Boxes) -> None:
+    def add(self, frame: Frame, boxes: Boxes) -> Matches:
         """Match boxes, given in the frame's coordinates, with its labels. A monocular model's frame needs colour."""
         if self._omni3d:
             self._omni3d.add(frame, boxes)
-        self._sunrgbd.add(frame, boxes)
+        return self._sunrgbd.add(frame, boxes)
 
     def summary(self) -> dict[str, Any]:
         """Return the keys that docs/scoring.md lists, ready for JSON."""

@@ -1,7 +1,6 @@
 """A bag as frames, through the assembler that the nodes use."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -10,14 +9,13 @@ from statistics import median
 from typing import Any, Literal
 
 from indoor3d_core.errors import InputError
-from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.transforms import invert
+from indoor3d_core.geometry.frame import Detections, Frame
 from indoor3d_core.io.bag_reader import Bag
 from indoor3d_core.io.bag_topics import choose_topics, lead_of
+from indoor3d_core.io.recorded import Lookup, Recorded, placed, read_topic
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.clouds import has_colours
-from indoor3d_core.sensors.encode import boxes_from_message
-from indoor3d_core.sensors.headers import MILLISECOND, frame_of, stamp_of, tf_name
+from indoor3d_core.sensors.headers import MILLISECOND, stamp_of
 from indoor3d_core.sensors.pairing import SAME_MOMENT
 from indoor3d_core.settings import Settings
 
@@ -35,6 +33,8 @@ class BagSource:
         uses_point_colours: bool,
         colour_if_present: bool,
         topics: Mapping[str, str] | None,
+        labelled: bool,
+        pose_frames: Sequence[str],
         notify: Callable[[str], None],
     ) -> None:
         with Bag(path) as bag:
@@ -50,6 +50,7 @@ class BagSource:
             """The topic of each role."""
             self.count: int | None = None if settings.max_rate else bag.topics[chosen[lead]].count
         self._path, self._lead, self._notify = path, lead, notify
+        self._labelled, self._pose_frames = labelled, pose_frames
         self._assembler = partial(
             FrameAssembler,
             settings,
@@ -63,7 +64,8 @@ class BagSource:
     def __iter__(self) -> Iterator[Callable[[], Frame]]:
         with Bag(self._path) as bag:
             labels = self._labels(bag)
-            assembler = self._assembler(pose_frames=("odom", *sorted(set(map(frame_of, labels.values())))))
+            lookup = Lookup(labels)
+            assembler = self._assembler(pose_frames=("odom", *self._pose_frames, *labels.frame_ids))
             # A recorder may receive static TF well after the first images. Each link starts with its first value.
             for message in reversed(list(islice(self._messages(bag, "tf_static"), 100))):
                 assembler.add("tf_static", message)
@@ -72,7 +74,8 @@ class BagSource:
                 count += 1
                 colour_stamp = stamp_of(capture.colour.message) if capture.colour else capture.stamp_ns
                 offsets.append(colour_stamp - capture.stamp_ns if colour_stamp and capture.stamp_ns else 0)
-                yield partial(_labelled, capture, labels.get(capture.stamp_ns, labels.get(colour_stamp)))
+                entry = lookup.entry_for(None, capture.stamp_ns) or labels.by_key.get(colour_stamp)
+                yield partial(_labelled, capture, entry)
             if not count:
                 raise InputError(f"{self._path} gives no frame. {assembler.waiting_for()} {self._choices()}")
             if damage := bag.damage():
@@ -84,13 +87,13 @@ class BagSource:
             reasons = ", ".join(f"{reason}: {number}" for reason, number in lost.items())
             self._notify(f"{sum(lost.values())} of {assembler.received[self._lead]} frames were dropped ({reasons}).")
 
-    def _labels(self, bag: Bag) -> dict[int, Any]:
-        """Return the labels by stamp. Those that share one could belong to any of its frames, so they are left out."""
-        messages = list(self._messages(bag, "labels"))
-        uses = Counter(map(stamp_of, messages))
-        if len(uses) < len(messages):
+    def _labels(self, bag: Bag) -> Recorded:
+        if not (self._labelled and "labels" in self.topics):
+            return Recorded("", ())
+        labels = read_topic(bag, self.topics["labels"])
+        if labels.repeated:
             self._notify("Labels that share a stamp are left out, since they cannot be matched with their frames.")
-        return {stamp_of(message): message for message in messages if uses[stamp_of(message)] == 1}
+        return labels
 
     def _messages(self, bag: Bag, role: str) -> Iterator[Any]:
         return (message for *_, message in bag.messages({role: self.topics[role]} if role in self.topics else {}))
@@ -106,16 +109,6 @@ class BagSource:
         return f"The topics read were {listing}; --topic ROLE=NAME changes one."
 
 
-def _labelled(capture: Capture, labels: Any) -> Frame:
+def _labelled(capture: Capture, labels: Detections | None) -> Frame:
     frame = capture.frame()
-    if labels is None:
-        return frame
-    boxes, source = boxes_from_message(labels), frame_of(labels)
-    if len(boxes) and source != tf_name(frame.frame_id):
-        if source not in frame.poses:
-            raise InputError(
-                f"The labels are in the frame '{source}', which TF does not connect to '{frame.frame_id}' at their "
-                "stamp. Record that transform, or give the labels in the input's frame."
-            )
-        boxes = boxes.transformed(invert(frame.poses[source]))
-    return replace(frame, labels=boxes)
+    return frame if labels is None else replace(frame, labels=placed(labels, frame, "labels"))

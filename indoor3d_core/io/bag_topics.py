@@ -101,7 +101,10 @@ def checked_topic(bag: TopicSource, role: str, name: str) -> str:
     if role not in ROLE_TYPES:
         raise InputError(f"--topic names the role '{role}', but the roles are {', '.join(ROLE_TYPES)}.")
     fitting = _of_type(bag, role)
-    topic = next((topic for topic in fitting if topic.lstrip("/") == name.lstrip("/")), None)
+    # The bag's player adds a transport's suffix to compressed images that were recorded without it.
+    spellings = (name.lstrip("/"), _base(name).lstrip("/"))
+    exact, plain = ([topic for topic in fitting if topic.lstrip("/") == each] for each in spellings)
+    topic = next(iter(exact + [topic for topic in plain if bag.topics[topic].type == _IMAGES[1]]), None)
     if topic is None:
         raise InputError(
             f"{bag.path} has no {ROLE_TYPES[role][0]} messages on '{name}'. "

@@ -2,7 +2,6 @@
 
 import re
 import struct
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ import numpy as np
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.gravity import estimate_levelling
 from indoor3d_core.geometry.transforms import Array, rigid
 from indoor3d_core.limits import LimitError, check_bytes, check_points
 from indoor3d_core.sensors.clouds import cloud_from_columns
@@ -22,8 +20,8 @@ _MOST_COLUMNS = 2**12
 """Of a PCD. PCL's longest descriptor has 1,980."""
 
 
-def read_cloud_file(path: str | Path, gravity: str = "auto") -> Frame:
-    """Read a cloud as z-up, in the frame `map`. If `gravity` is "estimate" it is levelled, and its frame is `scan`."""
+def read_cloud_file(path: str | Path) -> Frame:
+    """Read a cloud as z-up, in the frame `map`."""
     path = Path(path)
     kind = path.suffix.lower()
     read = {".pcd": _read_pcd, ".ply": _read_ply, ".bin": _read_bin}[kind]
@@ -41,10 +39,7 @@ def read_cloud_file(path: str | Path, gravity: str = "auto") -> Frame:
         cloud = cloud_from_columns({name: table[name] for name in table.dtype.names or ()})
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    frame = Frame(cloud=cloud, level_from_frame=rigid(), has_sensor=False, frame_id="map", name=path.stem)
-    if gravity == "estimate":
-        return replace(frame, level_from_frame=estimate_levelling(frame), frame_id="scan")
-    return frame
+    return Frame(cloud=cloud, level_from_frame=rigid(), has_sensor=False, frame_id="map", name=path.stem)
 
 
 def _header(path: Path, last_line: bytes) -> tuple[str, bytes]:

@@ -1,6 +1,7 @@
 """Detections as JSON lines or as a bag."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -24,7 +25,7 @@ def detections_record(detections: Detections) -> dict[str, Any]:
         "name": detections.name,
         "stamp_ns": detections.stamp_ns if detections.name is None else None,
         "frame_id": detections.frame_id,
-        "latency_ms": float(detections.latency_ms),
+        "latency_ms": None if math.isnan(detections.latency_ms) else float(detections.latency_ms),
         "boxes": [
             {"class": name, "score": score, "center": center, "size": size, "quaternion": quaternion, "id": identity}
             for name, score, center, size, quaternion, identity in zip(boxes.classes, *columns, ids, strict=True)

@@ -1,7 +1,7 @@
 """Any input path as a series of frames."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.gravity import estimate_levelling, sample_points, view_axis
 from indoor3d_core.io import bag_reader, cloud_file, image_file
 from indoor3d_core.io.bag_source import BagSource
+from indoor3d_core.io.datasets import is_dataset, open_dataset
 from indoor3d_core.io.frame_folder import COLOUR, DEPTH, find_frame_folders, read_frame_folder
 from indoor3d_core.progress import with_progress
 from indoor3d_core.sensors.assembler import within_rate
@@ -24,7 +25,7 @@ from indoor3d_core.settings import WITHOUT_COLOUR, WITHOUT_DEPTH, Settings
 _LOG = logging.getLogger("indoor3d")
 _KINDS = (
     f"a bag (a folder, or {', '.join(bag_reader.SUFFIXES)}), a frame folder or a folder of them, "
-    f"a cloud file ({', '.join(cloud_file.SUFFIXES)}) or a picture ({', '.join(image_file.SUFFIXES)})"
+    f"a cloud file ({', '.join(cloud_file.SUFFIXES)}), a picture ({', '.join(image_file.SUFFIXES)}) or a data set"
 )
 
 
@@ -69,14 +70,17 @@ def open_source(
     colour_if_present: bool = True,
     calibration: Path | None = None,
     topics: Mapping[str, str] | None = None,
+    labelled: bool = True,
+    pose_frames: Sequence[str] = (),
     notify: Callable[[str], None] = log_remark,
 ) -> Source:
-    """Open a bag, a frame folder or a folder of them, a cloud file, or a picture with its `calibration`.
+    """Open a bag, a frame folder or a folder of them, a cloud file, a picture with its `calibration`, or a data set.
 
     `uses_depth`, `uses_image` and `uses_point_colours` are the model's needs. With `uses_depth` False, frames hold
     only a colour image and are in its optical frame; with None, they hold depth or a cloud if the input has any.
     `colour_if_present` reads colour beyond those needs, and never drops a frame for lack of it.
-    `topics` picks a bag's topics by role. `notify` hears each remark once.
+    For a bag, `topics` picks topics by role, `labelled` reads its labels, and `pose_frames` names TF frames beside
+    `odom` in which frames get their poses. `notify` hears each remark once.
     """
     path, notify = Path(path), lru_cache(maxsize=256)(notify)
     require_input(path)
@@ -95,6 +99,8 @@ def open_source(
             uses_point_colours=uses_point_colours,
             colour_if_present=colour_if_present,
             topics=topics,
+            labelled=labelled,
+            pose_frames=pose_frames,
             notify=notify,
         )
     if topics:
@@ -106,6 +112,13 @@ def open_source(
         return _Files([lambda: frame], 1)
     if suffix in cloud_file.SUFFIXES:
         return _Files([partial(_read_cloud, path, settings, uses_image, uses_point_colours, notify)], 1)
+    if is_dataset(path):
+        dataset, colour = open_dataset(path, monocular=uses_depth is False), uses_image or uses_point_colours
+        if not len(dataset):
+            raise InputError(f"{path} lists no frames. Give another split.")
+        needs = (settings, uses_depth, uses_image, uses_point_colours, Leveller(notify), notify)
+        readers = (partial(dataset.read, index, colour or colour_if_present) for index in range(len(dataset)))
+        return _Files([partial(_read_scene, read, path, *needs) for read in readers], len(dataset))
     if not path.is_dir():
         raise InputError(f"{path} is of no kind that indoor3d reads. Give {_KINDS}.")
     try:
@@ -170,6 +183,28 @@ def _read_folder(
     return leveller.levelled(frame, None, settings)
 
 
+def _read_scene(
+    read: Callable[[], Frame],
+    path: Path,
+    settings: Settings,
+    uses_depth: bool | None,
+    uses_image: bool,
+    uses_point_colours: bool,
+    leveller: Leveller,
+    notify: Callable[[str], None],
+) -> Frame:
+    frame = read()
+    if uses_depth and frame.depth is None and frame.cloud is None:
+        raise InputError(f"{path} has only pictures, but the model needs depth. Give another input, {WITHOUT_DEPTH}")
+    coloured = frame.cloud is not None and frame.cloud.rgb is not None
+    if frame.colour is None and (uses_image or (uses_point_colours and not coloured)):
+        raise InputError(f"{path} has no pictures, but the model needs colour. Give another input, {WITHOUT_COLOUR}")
+    if not frame.has_sensor:
+        return frame
+    frame = _with_usable_gravity(frame, path, settings, notify)
+    return leveller.levelled(frame, None, settings) if frame.level_from_frame is None else frame
+
+
 def _with_usable_gravity(frame: Frame, path: Path, settings: Settings, notify: Callable[[str], None]) -> Frame:
     """Keep a file's gravity if it has any and is to be used, or else leave it unknown and say so."""
     if frame.level_from_frame is not None and settings.gravity != "estimate":
@@ -188,9 +223,9 @@ def _read_cloud(
             f"{path} is a cloud without a camera image, but the model needs one. Give a camera's frames, "
             f"{WITHOUT_COLOUR}"
         )
-    frame = rescaled(cloud_file.read_cloud_file(path, settings.gravity), settings.depth_scale)
-    if settings.gravity == "estimate" and (settings.depth_scale or settings.camera_roll is not None):
-        frame = replace(frame, level_from_frame=estimate_levelling(frame, roll=settings.camera_roll))
+    frame = rescaled(cloud_file.read_cloud_file(path), settings.depth_scale)
+    if settings.gravity == "estimate":
+        frame = replace(frame, level_from_frame=estimate_levelling(frame, roll=settings.camera_roll), frame_id="scan")
     assert frame.cloud is not None
     if settings.gravity != "estimate" and view_axis(sample_points(frame.cloud.xyz, 512))[2]:
         notify(

@@ -10,7 +10,7 @@ import math
 import re
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
 from time import monotonic, sleep
@@ -26,6 +26,8 @@ from rosgraph_msgs.msg import Clock
 from indoor3d_core.errors import InputError
 from indoor3d_core.io.bag_reader import Bag
 from indoor3d_core.io.bag_topics import choose_topics, lead_of
+from indoor3d_core.io.results import open_results
+from indoor3d_core.ros.answer_recorder import AnswerRecorder
 from indoor3d_core.ros.inputs import STATIC_TF_QOS, queue_depth
 from indoor3d_core.ros.interface import COMPRESSED, is_compressed
 from indoor3d_core.ros.messages import message_class
@@ -44,18 +46,19 @@ _MOST_BEHIND_S = 0.5
 def main(stop: Stop) -> int:
     options = _options()
     try:
-        with Bag(options.bag) as bag:
+        with Bag(options.bag) as bag, ExitStack() as stack:
             topics = _choose(bag, options.input, dict(options.topic), dict(options.prefer))
             if options.list:
                 print(json.dumps({role: _played_name(bag, role, topic) for role, topic in topics.items()}))
                 return 0
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-            try:
-                player = BagPlayer(bag, topics, options.rate, stop)
-                if player.wait_for(options.wait_for):
-                    player.play(options.loop)
-            finally:
-                rclpy.shutdown()
+            stack.callback(rclpy.shutdown)
+            player = BagPlayer(bag, topics, options.rate, stop)
+            if options.record:
+                topic, path = options.record
+                player.recorder = AnswerRecorder(player.node, topic, stack.enter_context(open_results(path)))
+            if player.wait_for(options.wait_for):
+                player.play(options.loop)
     except InputError as error:
         print(error, file=sys.stderr)
         return BAD_SETUP
@@ -65,15 +68,17 @@ def main(stop: Stop) -> int:
 class BagPlayer:
     def __init__(self, bag: Bag, topics: Mapping[str, str], rate: float, stop: Stop) -> None:
         self._bag, self._rate, self._stop = bag, rate, stop
-        self._node = Node("bag_player")
-        self._clock = self._node.create_publisher(Clock, "/clock", 10)
+        self.node = Node("bag_player")
+        self.recorder: AnswerRecorder | None = None
+        self._lead = topics[lead_of(topics)]
+        self._clock = self.node.create_publisher(Clock, "/clock", 10)
         # One topic may fill two roles, and is played once.
         self._topics = {role: topic for topic, role in {topic: role for role, topic in topics.items()}.items()}
         self._publishers = {}
         for role, topic in self._topics.items():
             kind = message_class(bag.topics[topic].type)
             qos = STATIC_TF_QOS if role == "tf_static" else queue_depth(kind)
-            self._publishers[role] = self._node.create_publisher(kind, _played_name(bag, role, topic), qos)
+            self._publishers[role] = self.node.create_publisher(kind, _played_name(bag, role, topic), qos)
         self._ticked_at = 0.0
 
     def wait_for(self, node: str) -> bool:
@@ -81,14 +86,14 @@ class BagPlayer:
         topic = self._publishers[lead_of(self._topics)].topic_name
         while node and not self._stop.requested:
             sleep(0.1)
-            listeners = self._node.get_subscriptions_info_by_topic(topic)
+            listeners = self.node.get_subscriptions_info_by_topic(topic)
             if any(f"{each.node_namespace.rstrip('/')}/{each.node_name}" == node for each in listeners):
                 sleep(_SETTLE_S)
                 break
         return not self._stop.requested
 
     def play(self, loop: bool) -> None:
-        logger = self._node.get_logger()
+        logger = self.node.get_logger()
         logger.info(f"Playing {', '.join(self._topics.values())} from {self._bag.path}.")
         # Static TF is latched on a robot, but a recorder may have received it after the first images.
         static = {role: topic for role, topic in self._topics.items() if role == "tf_static"}
@@ -100,19 +105,26 @@ class BagPlayer:
             for publisher in self._publishers.values():
                 publisher.wait_for_all_acked(Duration(seconds=3))
             logger.info(f"The bag has ended. {self._bag.damage()}".strip())
+        if self.recorder:
+            self.recorder.wait_for_last(self._stop)
+            if not (self.recorder.answers or self._stop.requested):
+                raise InputError("The node published no detections, so there is nothing to score. Its log says why.")
 
     def _play_once(self) -> bool:
         """Return whether the end was reached."""
         due_at, previous_ns = monotonic(), None
-        for role, _, recorded_ns, data in self._bag.serialised(self._topics):
+        for role, topic, recorded_ns, data in self._bag.serialised(self._topics):
             gap_s = 0 if previous_ns is None else max(0, recorded_ns - previous_ns) / SECOND / self._rate
             due_at, previous_ns = max(due_at + gap_s, monotonic() - _MOST_BEHIND_S), recorded_ns
             while (early_s := due_at - monotonic()) > 0 and not self._stop.requested:
                 self._tick(recorded_ns - round(early_s * self._rate * SECOND))
-                sleep(min(early_s, TICK_S))
+                (self.recorder.listen if self.recorder else sleep)(min(early_s, TICK_S))
             if self._stop.requested:
                 return False
             self._tick(recorded_ns)
+            if self.recorder and topic == self._lead:
+                self.recorder.listen(0)  # a player that is behind never waits
+                self.recorder.note_frame(data)
             self._publishers[role].publish(data)
         return True
 
@@ -132,6 +144,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--rate", default="1", help="times faster than recorded")
     parser.add_argument("--loop", action="store_true")
     parser.add_argument("--wait-for", default="", metavar="NODE", help="the full name of a node that must be listening")
+    parser.add_argument("--record", nargs=2, metavar=("TOPIC", "FILE"), help="write the node's detections as JSONL")
     parser.add_argument("--list", action="store_true", help="print the topics by role, as JSON, and play nothing")
     options = parser.parse_args(remove_ros_args(sys.argv)[1:])
     with suppress(ValueError):

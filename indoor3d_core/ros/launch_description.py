@@ -3,13 +3,13 @@
 import json
 import subprocess
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix, get_package_share_path
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, RegisterEventHandler, Shutdown
 from launch.event_handlers import OnShutdown
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
@@ -19,6 +19,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from indoor3d_core.errors import InputError
 from indoor3d_core.ros.interface import TF_TOPICS, NodeInterface
 from indoor3d_core.ros.launch_plan import Plan, is_on, launch_arguments
+from indoor3d_core.ros.launch_scoring import Scoring
 from indoor3d_core.ros.remapping import remappings
 from indoor3d_core.ros.rviz_config import rviz_config
 from indoor3d_core.ros.transport import profile_environment
@@ -34,8 +35,9 @@ def describe_launch(interface: NodeInterface) -> LaunchDescription:
         configurations = context.launch_configurations
         given = {name: text for name in arguments if (text := configurations[name])}
         plan, others = Plan.of(interface, given, configurations.get("ros_namespace", "")), []
+        scoring = Scoring.of(given)
         if "bag" in given:
-            plan, player = _with_bag(plan, given)
+            plan, player = _with_bag(plan, given, scoring)
             others.append(player)
         if is_on(given, "rviz"):
             others += _rviz(plan, given.get("rviz_frame", ""))
@@ -73,7 +75,7 @@ def _literal(value: Any) -> Any:
     return ParameterValue(value, value_type=str) if isinstance(value, str) else value
 
 
-def _with_bag(plan: Plan, given: Mapping[str, str]) -> tuple[Plan, Node]:
+def _with_bag(plan: Plan, given: Mapping[str, str], scoring: Scoring | None) -> tuple[Plan, Node]:
     """Ask the player which topics it would play. Unlike this process, it has the libraries that read bags."""
     interface = plan.interface
     options = [str(Path(given["bag"]).expanduser()), "--rate", given.get("bag_rate", "1")]
@@ -86,8 +88,28 @@ def _with_bag(plan: Plan, given: Mapping[str, str]) -> tuple[Plan, Node]:
     answer = subprocess.run([program, *options, "--list"], capture_output=True, text=True)
     if answer.returncode:
         raise InputError(answer.stderr.strip())
-    plan = plan.reading(json.loads(answer.stdout.splitlines()[-1]))
-    return plan, _process(plan, PLAYER, arguments=[*options, "--wait-for", f"{plan.namespace}/{interface.name}"])
+    topics = json.loads(answer.stdout.splitlines()[-1])
+    plan = plan.reading(topics)
+    options += ["--wait-for", f"{plan.namespace}/{interface.name}"]
+    if scoring is None:
+        return plan, _process(plan, PLAYER, arguments=options)
+    command = [str(program.with_name(PACKAGE)), *scoring.arguments(plan, topics)]
+    scorer = ExecuteProcess(cmd=command, output="screen", on_exit=_then(Shutdown()))
+    options += ["--record", plan.resolved("detections"), str(scoring.detections)]
+    return plan, _process(plan, PLAYER, arguments=options, on_exit=_then(scorer))
+
+
+def _then(action: Any) -> Callable[[Any, LaunchContext], Any]:
+    """Return what follows a process: the action if it succeeded, else an error, so that `ros2 launch` fails too."""
+
+    def on_exit(event: Any, context: LaunchContext) -> Any:
+        if context.is_shutdown:
+            return None
+        if event.returncode:
+            raise InputError(f"{event.process_name} ended with status {event.returncode}. Its message is above.")
+        return action
+
+    return on_exit
 
 
 def _rviz(plan: Plan, fixed_frame: str) -> list[Any]:

@@ -27,6 +27,10 @@ LAUNCH_ARGUMENTS = {
     "bag": "A ROS 1 or ROS 2 bag to play into the node, in simulated time. Topics that are not given are found.",
     "bag_rate": "How many times faster than recorded the bag plays. Unset: 1",
     "bag_loop": "Whether the bag starts over at its end. Unset: false",
+    "score": "A new folder. What the node publishes for the bag is scored into it, and then the launch ends.",
+    "labels": "With score: the true boxes, as for `indoor3d eval --labels`. Unset: the bag's labels topic.",
+    "static_labels": "With score: whether the last labels hold all objects, in a fixed frame. Unset: false",
+    "min_map": "With score: the launch fails if mAP@0.25 is below this percentage.",
     "rviz": "Whether to open RViz. Unset: false",
     "rviz_frame": "RViz's fixed frame. Unset: tracking_frame if tracking, else output_frame, else level_frame.",
 }
