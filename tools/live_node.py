@@ -181,11 +181,6 @@ class LiveNode(ExitStack):
         """Return the values of the newest diagnostics."""
         return {pair.key: pair.value for pair in self.diagnostics[-1].status[0].values}
 
-    def figures(self, key: str, first: int = 0) -> list[float]:
-        """Return a key's numbers in the diagnostics so far, from report number `first` on."""
-        pairs = (pair for report in self.diagnostics[first:] for pair in report.status[0].values)
-        return [float(pair.value) for pair in pairs if pair.key == key and pair.value]
-
     def log(self) -> str:
         return (self._folder / "log").read_text(errors="replace")
 

@@ -87,7 +87,8 @@ def measure(node: LiveNode, lap: list[Messages], seconds: float) -> Rates:
     after = _settled_status(node)
     node.peer.destroy_subscription(subscription)
     # The first two reports still count results of the lead-in.
-    times = node.figures("inference (ms)", first=2)
+    values = [pair for report in node.diagnostics[2:] for pair in report.status[0].values]
+    times = [float(pair.value) for pair in values if pair.key == "inference (ms)" and pair.value]
     keys = {role: f"received: {node.topics[role]}" for role in ("image", "depth") if role in node.publishers}
     received = {role: (int(after[key]) - int(before[key])) / seconds for role, key in keys.items()}
     return Rates(sent / seconds, received, len(ages_ms) / seconds, float(np.median(times or [np.nan])), ages_ms)

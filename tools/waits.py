@@ -23,6 +23,7 @@ import indoor3d
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.io.pictures import draw_boxes
+from indoor3d_core.ros.health import TIMED_RESULTS
 from indoor3d_core.ros.messages import make
 from indoor3d_core.sensors.encode import image_message
 from indoor3d_core.sensors.headers import SECOND
@@ -56,11 +57,11 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--runs", type=int, default=5, help="of each start and command")
-    parser.add_argument("--frames", type=int, default=150, help="for each latency")
+    parser.add_argument("--rounds", type=int, default=10, help=f"of {TIMED_RESULTS} frames, for each latency")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="the models'")
     options = parser.parse_args()
-    if min(options.runs, options.frames) < 1:
-        raise InputError(f"--runs is {options.runs} and --frames is {options.frames}, but both must be 1 or more.")
+    if min(options.runs, options.rounds) < 1:
+        raise InputError(f"--runs is {options.runs} and --rounds is {options.rounds}, but both must be 1 or more.")
     misses = [miss for part in options.parts for miss in parts[part](options)]
     print(f"Missed: {'; '.join(misses)}." if misses else "Passed.")
     sys.exit(bool(misses))
@@ -86,7 +87,7 @@ def time_latencies(options: argparse.Namespace) -> list[str]:
     cases = [(model, "tf") for model in dict.fromkeys([YARDSTICK, *options.models])]
     for model, gravity in [*cases, (YARDSTICK, "estimate")]:
         with LiveNode({"model": model, "gravity": gravity, "threads": options.threads}) as node:
-            latency = measure_latency(node, lap, options.frames)
+            latency = measure_latency(node, lap, options.rounds)
         yardstick_ms = yardstick_ms or latency.model
         share = latency.outside / yardstick_ms
         name = model if gravity == "tf" else f"{model}, gravity estimated"
@@ -119,28 +120,37 @@ def time_commands(options: argparse.Namespace) -> list[str]:
     return []
 
 
-def measure_latency(node: LiveNode, lap: list[Messages], count: int) -> Latency:
-    """Send each frame once the last is answered, so that none waits for the model."""
+def measure_latency(node: LiveNode, lap: list[Messages], rounds: int) -> Latency:
+    """A round has as many frames as the diagnostics' medians cover, so all its figures are of the same frames."""
     node.connect()
-    last_role = "depth" if node.interface.uses_depth else "image"
-    round_trips_ms = []
-    for messages in islice(cycle(lap), count):
-        began_at = monotonic()
-        data = {role: serialize_message(each) for role, each in restamped(messages, round(began_at * SECOND)).items()}
-        last = data.pop(last_role)
-        for role, message in data.items():
-            node.publish(role, message)
-        node.receive_until(monotonic() + _SETTLE_S)
-        node.detections.clear()
-        sent_at = monotonic()
-        node.publish(last_role, last)
-        node.wait(lambda: node.detections, _ANSWER_S)
-        round_trips_ms.append(1000 * (monotonic() - sent_at))
-        node.receive_until(began_at + 1 / RATE)
-    reports = len(node.diagnostics)
-    node.wait(lambda: len(node.diagnostics) > reports)
-    model, outside = (median(node.figures(key)) for key in ("model (ms)", "outside the model (ms)"))
-    return Latency(model, outside, median(round_trips_ms) - model - outside)
+    frames, figures = cycle(lap), []
+    for number in range(1, rounds + 1):
+        round_trip = median(_round_trip_ms(node, messages) for messages in islice(frames, TIMED_RESULTS))
+        node.wait(partial(_has_reported, node, number * TIMED_RESULTS), _ANSWER_S)
+        model, outside = (float(node.status()[key]) for key in ("model (ms)", "outside the model (ms)"))
+        figures.append((model, outside, round_trip - model - outside))
+    return Latency(*map(median, zip(*figures, strict=True)))
+
+
+def _has_reported(node: LiveNode, results: int) -> bool:
+    return int(node.status()["published"]) == results
+
+
+def _round_trip_ms(node: LiveNode, messages: Messages) -> float:
+    """Send a frame and await its answer, so that none waits for the model. Its last input travels alone."""
+    began_at, last_role = monotonic(), "depth" if node.interface.uses_depth else "image"
+    data = {role: serialize_message(each) for role, each in restamped(messages, round(began_at * SECOND)).items()}
+    last = data.pop(last_role)
+    for role, message in data.items():
+        node.publish(role, message)
+    node.receive_until(monotonic() + _SETTLE_S)
+    node.detections.clear()
+    sent_at = monotonic()
+    node.publish(last_role, last)
+    node.wait(lambda: node.detections, _ANSWER_S)
+    answered_at = monotonic()
+    node.receive_until(began_at + 1 / RATE)
+    return 1000 * (answered_at - sent_at)
 
 
 def _start_s(parameters: dict[str, object]) -> float:

@@ -18,7 +18,7 @@ SILENCE_S = 5.0
 """Seconds without a result after which a node warns, and between such warnings."""
 REPEAT_S = 60.0
 """Seconds before the same error is logged again."""
-_TIMED_RESULTS = 9
+TIMED_RESULTS = 9
 """Diagnostics give the median times of this many results."""
 
 
@@ -65,7 +65,7 @@ class Health:
         self._inputs, self._logger, self._errors, self._runs_on = inputs, logger, errors, detector.runs_on
         self._colour = "image" if detector.uses_image else "points" if detector.uses_point_colours else "none"
         self._published = self._failed = 0
-        self._timings: deque[Timing] = deque(maxlen=_TIMED_RESULTS)
+        self._timings: deque[Timing] = deque(maxlen=TIMED_RESULTS)
         self._result_at = self._warned_at = self._reported_at = monotonic()
         self._reported: Counter[str] = Counter()
         self._incompatibilities: list[str] = []

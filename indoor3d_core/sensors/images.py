@@ -46,7 +46,7 @@ def metres_from(values: Array) -> Array:
     """Return float32 metres for a depth image of millimetres (integers) or metres (floats)."""
     if values.dtype.kind == "u":
         return np.multiply(values, np.float32(0.001), dtype=np.float32)
-    return np.require(values, np.float32, "CAW")  # Numba would compile its kernels anew for a read-only array
+    return np.require(values, np.float32, ("C", "A", "W"))  # Numba would compile anew for a read-only array
 
 
 def millimetres_from(metres: Array) -> Array:

@@ -180,6 +180,8 @@ def test_diagnostics_give_rates_times_and_the_colour_offset(node, frames):
     node.wait(lambda: node.status()["colour offset (ms)"] == "1.0")
     status = node.status()
     assert float(status["latency (ms)"]) >= float(status["inference (ms)"]) > 0
+    assert float(status["inference (ms)"]) + 0.06 >= float(status["model (ms)"]) > 0  # they are rounded differently
+    assert float(status["outside the model (ms)"]) > 0
     assert min(float(status["input rate (Hz)"]), float(status["output rate (Hz)"])) >= 0
     assert node.diagnostics[-1].status[0].name == f"{node.namespace}/tr3d_node"
 
