@@ -62,15 +62,22 @@ setup(
         "threadpoolctl",
         "torch",
         "tqdm>=4.60",
-        "transformers",
         "typer",
         *KEEP_NUMPY_1,
     ],
     extras_require={
-        "diffusion": ["diffusers>=0.35"],
-        "train": ["accelerate", "torch>=2.9", "trimesh>=4.7"],
+        "diffusion": ["diffusers>=0.35", "transformers"],
+        "train": ["accelerate", "tensorboard", "torch>=2.9", "trimesh>=4.7"],
         "spconv": ['spconv; platform_machine == "x86_64" and python_version < "3.14"'],  # it has no other wheels
-        "dev": ["hypothesis", "import-linter>=2.18", "mypy", "pytest", "ruff", "types-PyYAML"],
+        "dev": [
+            "hypothesis",
+            "import-linter>=2.18",
+            "mypy",
+            "pytest",
+            "ruff",
+            'triton>=3.3; sys_platform == "linux"',
+            "types-PyYAML",
+        ],
     },
     entry_points={
         "console_scripts": [

@@ -25,6 +25,7 @@ from tr3d_ros.decoding import select_boxes
 from tr3d_ros.loading import Weights, load_image_backbone, open_model, split_weights
 from tr3d_ros.network import Tr3d
 from tr3d_ros.official import DISPLAY_THRESHOLD
+from tr3d_ros.resnet_fpn import ResnetFpn
 from tr3d_ros.scene import make_scene
 from tr3d_ros.sparse.choice import choose_engine
 from tr3d_ros.sparse.engine import Engine
@@ -67,10 +68,16 @@ class Tr3dDetector(Detector):
         self.image_backbone = load_image_backbone(self.config, image_weights, settings.model)
         self.uses_image = self.image_backbone is not None
         self.uses_point_colours = self.config.point_features == "colour"
-        if self.image_backbone is not None:
-            self.image_backbone.to(self.device, self._dtype)
         # Triton sums in float32 and hides no overflow, so float16 is safe there, and finer than bfloat16.
         self._load(sparse_weights, torch.float16 if settings.precision == "auto" else None)
+        if isinstance(self.image_backbone, ResnetFpn):
+            self.image_backbone.fold(None if self.config.image_components else sparse_weights["fusion.projection"])
+        if self.image_backbone is not None:
+            self.image_backbone.to(self.device, self._dtype)
+        self._image_stream = None
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)  # the weights must have arrived before another stream reads them
+            self._image_stream = torch.cuda.Stream(self.device)
 
     def _load(self, weights: Weights, triton_dtype: torch.dtype | None) -> None:
         layers = () if self.device.type == "cpu" else _layer_channels(self.config)
@@ -97,10 +104,13 @@ class Tr3dDetector(Detector):
             frame = stood_upright(frame)
         scene_from_frame = self._scene_from_frame(frame)
         maps, max_range = self.network.engine.maps, self.settings.max_range
-        with stage("image backbone"):
+        # On a GPU the picture is encoded beside the voxels. A CPU's cores are full with either.
+        with stage("image backbone"), torch.cuda.stream(self._image_stream):
             image = self._encode(frame)
         with stage("voxels"):
             scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, image, max_range)
+        if self._image_stream:
+            torch.cuda.current_stream(self.device).wait_stream(self._image_stream)
         if scene is None:
             return Boxes.empty()
         with stage("convolutions"):
@@ -116,7 +126,8 @@ class Tr3dDetector(Detector):
         colour = ColourImage(np.zeros((48, 64, 3), np.uint8), camera)
         wall = DepthImage(np.ones((48, 64), np.float32), camera)
         self.find(Frame(depth=wall, colour=colour))  # without gravity, so that its estimator is warm too
-        self.find(Frame(cloud=Cloud(camera.rays().reshape(-1, 3)), colour=colour, level_from_frame=level))
+        cloud = Frame(cloud=Cloud(camera.rays().reshape(-1, 3)), colour=colour)
+        make_scene(cloud, level, self.config, self.network.engine.maps, self.device)
 
     def _leave_float16(self) -> None:
         overflow = f"The numbers in {self.settings.model} grow beyond what fp16 holds"

@@ -34,4 +34,5 @@ class Fusion(nn.Module):
 
     def forward(self, features: Tensor, scenes: Sequence[Scene], positions: Sequence[Tensor]) -> Tensor:
         sampled = torch.cat([self.sample(*each) for each in zip(scenes, positions, strict=True)])
-        return features + self.norm(sampled @ self.projection).relu_()
+        projected = all(scene.image and scene.image.projected for scene in scenes)
+        return features + self.norm(sampled if projected else sampled @ self.projection).relu_()

@@ -124,5 +124,7 @@ class Tr3d(nn.Module):
         else:
             centroids, rows = torch.cat([scene.centroids for scene in scenes]), voxels.parent_rows
             rows = voxels.parents.parent_rows[rows] if self.config.halvings else rows
-            positions = centroids.new_zeros((len(grid), 3)).index_add_(0, rows, centroids) / rows.bincount()[:, None]
+            # In float64, so that the order in which a GPU adds them does not show.
+            sums = centroids.new_zeros((len(grid), 3), dtype=torch.float64).index_add_(0, rows, centroids.double())
+            positions = (sums / rows.bincount()[:, None]).float()
         return grid, self.fusion(features, scenes, positions.split(grid.scenes.bincount().tolist()))

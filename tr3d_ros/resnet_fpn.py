@@ -61,13 +61,15 @@ class ResnetFpn(ImageBackbone):
         self.layer3, self.layer4 = _layer(512, 256, 6, 2), _layer(1024, 512, 3, 2)
         self.laterals = nn.ModuleList(nn.Conv2d(256 << level, self.channels, 1) for level in range(4))
         self.output = nn.Conv2d(self.channels, self.channels, 3, padding=1)
+        self._projected = False
         self.eval().requires_grad_(False)
 
     def fold(self, projection: Tensor | None = None) -> None:
         """Fuse the loaded layers. With a (channels, N) `projection`, the last one computes only those N channels."""
         if projection is not None:
-            self.output.weight.data = torch.einsum("cihw,cn->nihw", self.output.weight, projection.cpu())
-            self.output.bias.data = self.output.bias @ projection.cpu()
+            self._projected, projection = True, projection.float()
+            self.output.weight.data = torch.einsum("cihw,cn->nihw", self.output.weight, projection)
+            self.output.bias.data = self.output.bias @ projection
         for module in list(self.modules()):
             children = [*module.named_children(), ("", None)]
             for (name, child), (_, following) in pairwise(children):
@@ -101,4 +103,4 @@ class ResnetFpn(ImageBackbone):
         sy = height / camera.height * (rows - 1) / pixels.shape[0]
         cx, cy = (camera.cx + 1) * sx, (camera.cy + 1) * sy
         cells = replace(camera, width=columns, height=rows, fx=camera.fx * sx, fy=camera.fy * sy, cx=cx, cy=cy)
-        return FeatureMap(values, cells)
+        return FeatureMap(values, cells, self._projected)

@@ -12,18 +12,22 @@ SENSOR_RANGE = 8.0
 """Metres. Depth cameras give little but noise beyond this."""
 
 
+def range_limit(frame: Frame, max_range: float | None) -> float:
+    """Return how far from the frame's origin points count. Unless it is given, only a sensor's range is short."""
+    return float(min(max_range or (SENSOR_RANGE if frame.has_sensor else FARTHEST), FARTHEST))
+
+
 def frame_points(frame: Frame, target_from_frame: Array, max_range: float | None = None) -> tuple[Array, Array]:
     """Return the valid points as (N, 3) float32 in the target's coordinates, and where each came from.
 
-    The second array holds rows of the cloud, or of the flattened depth image. `max_range` is measured
-    from the frame's origin; None means `SENSOR_RANGE` for a sensor, and `FARTHEST` for a map or a scan.
+    The second array holds rows of the cloud, or of the flattened depth image.
     """
-    limit = min(max_range or (SENSOR_RANGE if frame.has_sensor else FARTHEST), FARTHEST)
+    limit = range_limit(frame, max_range)
     if frame.depth is not None:
         rays = frame.depth.camera.exact_rays().reshape(-1, 3)
-        return _valid_points(rays, frame.depth.metres.ravel(), target_from_frame, float(limit))
+        return _valid_points(rays, frame.depth.metres.ravel(), target_from_frame, limit)
     if frame.cloud is not None:
-        return _valid_points(np.ascontiguousarray(frame.cloud.xyz), None, target_from_frame, float(limit))
+        return _valid_points(np.ascontiguousarray(frame.cloud.xyz), None, target_from_frame, limit)
     raise InputError("The input has only a colour image, but a depth image or a point cloud is needed.")
 
 

@@ -8,16 +8,15 @@ from torch import Tensor
 
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.points import SENSOR_RANGE
+from indoor3d_core.geometry.points import range_limit
 from indoor3d_core.geometry.transforms import Array
-from indoor3d_core.limits import FARTHEST
 
 
 def frame_points(
     frame: Frame, target_from_frame: Array, max_range: float | None, device: torch.device
 ) -> tuple[Tensor, Tensor]:
     """Return the valid points of a frame that has depth or a cloud, and their rows. See `points.frame_points`."""
-    limit = min(max_range or (SENSOR_RANGE if frame.has_sensor else FARTHEST), FARTHEST)
+    limit = range_limit(frame, max_range)
     transform = _upload(target_from_frame[:3].T, device)
     if frame.depth is not None:
         lengths = _upload(frame.depth.metres, device).view(-1, 1).clamp_(min=0)

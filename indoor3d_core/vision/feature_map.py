@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numba import njit
 from torch import Tensor, nn
 
 from indoor3d_core.geometry.camera import Camera
@@ -18,14 +19,33 @@ class FeatureMap:
     """(rows, columns, channels)."""
     camera: Camera
     """A camera whose pixels are this map's cells."""
+    projected: bool = False
+    """Whether the backbone has already applied the linear layer that reads its features."""
 
     def sample(self, optical_points: Array) -> Tensor:
         """Return (N, channels) float32, bilinearly; zero outside the map and behind the camera."""
         rows, columns, _ = self.values.shape
-        cells = np.nan_to_num(self.camera.project(optical_points), nan=-2).clip(-2, max(rows, columns) + 1)
-        grid = torch.as_tensor((2 * cells + 1) / (columns, rows) - 1, dtype=torch.float32, device=self.values.device)
-        image = self.values.float().permute(2, 0, 1)[None]
-        return nn.functional.grid_sample(image, grid[None, None], align_corners=False)[0, :, 0].T
+        cells = (
+            np.nan_to_num(self.camera.project(optical_points), nan=-2).clip(-2, max(rows, columns) + 1).astype(float)
+        )
+        corners, weights = (torch.from_numpy(each).to(self.values.device) for each in _corners(cells, rows, columns))
+        # `grid_sample` would fetch each channel apart, at several times the cost.
+        return nn.functional.embedding_bag(
+            corners, self.values.flatten(0, 1).float(), mode="sum", per_sample_weights=weights
+        )
+
+
+@njit(cache=True, nogil=True)
+def _corners(cells: Array, rows: int, columns: int) -> tuple[Array, Array]:
+    """Return the four flat cells about each (x, y), and their weights."""
+    corners, weights = np.zeros((len(cells), 4), np.int64), np.zeros((len(cells), 4), np.float32)
+    for point, (x, y) in enumerate(cells):
+        for corner in range(4):
+            column, row = int(np.floor(x)) + corner % 2, int(np.floor(y)) + corner // 2
+            if 0 <= column < columns and 0 <= row < rows:
+                corners[point, corner] = row * columns + column
+                weights[point, corner] = (1 - abs(x - column)) * (1 - abs(y - row))
+    return corners, weights
 
 
 class ImageBackbone(nn.Module, ABC):

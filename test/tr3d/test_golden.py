@@ -15,6 +15,7 @@ from indoor3d_core.geometry.transforms import rigid
 from indoor3d_core.settings import Settings
 from tr3d_ros.decoding import decode_boxes, select_boxes
 from tr3d_ros.detector import Tr3dDetector
+from tr3d_ros.loading import load_image_backbone, split_weights
 from tr3d_ros.loss import Targets, assign, detection_losses
 from tr3d_ros.official import convert_checkpoint, our_key
 from tr3d_ros.scene import make_scene
@@ -38,9 +39,8 @@ class Case:
     def __init__(self, reference, variant, engine):
         self.golden = np.load(reference / f"golden_{variant}.npz")
         self.given = given = np.load(reference / f"input_{variant.removesuffix('_ff')}.npz")
-        self.detector = Tr3dDetector(
-            convert_checkpoint(seeded_state(reference, variant), variant), Settings(engine=engine.name, device="cpu")
-        )
+        file = convert_checkpoint(seeded_state(reference, variant), variant)
+        self.detector = Tr3dDetector(file, Settings(engine=engine.name, device="cpu"))
         self.network, self.config = self.detector.network, self.detector.config
         self.colours = given["points"][:, 3:] / (1 if variant.startswith("sunrgbd") else 255)
         self.targets = Targets(
@@ -53,7 +53,10 @@ class Case:
             camera = Camera.from_matrix(given["K"] - [[0, 0, 1], [0, 0, 1], [0, 0, 0]], width, height)
             optical_from_cloud = rigid(np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]) @ given["Rt"].T)
             self.colour = ColourImage(np.ascontiguousarray(given["image_bgr"][..., ::-1]), camera, optical_from_cloud)
-            self.image = self.detector.image_backbone.encode(self.colour)
+            # The detector's own gives only the channels that fusion makes of the pyramid.
+            self.backbone = load_image_backbone(self.config, split_weights(file.weights)[1], variant)
+            self.backbone.fold()
+            self.image = self.backbone.encode(self.colour)
 
     def frame(self, rows=slice(None)):
         cloud = Cloud(self.given["points"][rows, :3], np.rint(self.colours[rows] * 255).astype(np.uint8))
@@ -118,6 +121,12 @@ def test_stages_head_and_final_boxes(reference, variant, engine):
     assert_final_boxes(select_boxes(predictions, case.config), case.detector.classes, golden)
 
 
+def test_fusion_folded_into_the_image_branch_gives_the_final_boxes(reference, training_engine):
+    case = Case(reference, "sunrgbd_ff", training_engine)
+    assert case.detector.image_backbone.encode(case.colour).values.shape[2] == 64
+    assert_final_boxes(case.detector.find(case.frame()), case.detector.classes, case.golden)
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_assignments_and_losses(reference, variant, training_engine):
     case = Case(reference, variant, training_engine)
@@ -158,7 +167,7 @@ def test_one_training_step(reference, variant, training_engine):
 
 def test_image_branch(reference, training_engine):
     case, maps = Case(reference, "sunrgbd_ff", training_engine), {}
-    golden, backbone = case.golden, case.detector.image_backbone
+    golden, backbone = case.golden, case.backbone
     backbone.conv1.register_forward_pre_hook(lambda _, given: maps.update(pixels=given[0][0]))
     for index in range(1, 5):
         getattr(backbone, f"layer{index}").register_forward_hook(

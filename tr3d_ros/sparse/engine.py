@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from indoor3d_core.vision.frozen_layers import add_and_activate
 from tr3d_ros.sparse import torch_maps
 from tr3d_ros.sparse.grid import Maps, Pairs
 
@@ -47,10 +48,3 @@ def with_epilogue(convolve: Callable[[Tensor, Pairs], Tensor], bias: Tensor) -> 
         return add_and_activate(convolve(features, pairs).add_(bias), shortcut, relu)
 
     return run
-
-
-def add_and_activate(features: Tensor, shortcut: Tensor | None, relu: bool) -> Tensor:
-    """Finish a layer, in place."""
-    if shortcut is not None:
-        features += shortcut
-    return features.relu_() if relu else features

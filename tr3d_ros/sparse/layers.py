@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from indoor3d_core.stopwatch import count_operations
-from tr3d_ros.sparse.engine import Engine, FrozenConvolution, add_and_activate
+from indoor3d_core.vision.frozen_layers import add_and_activate
+from tr3d_ros.sparse.engine import Engine, FrozenConvolution
 from tr3d_ros.sparse.grid import Pairs
 
 

@@ -104,7 +104,7 @@ def _match(source: Array, target: Array, offsets: Array, mirrored: bool) -> tupl
 
     `source` ends in `_LOOK_AHEAD` keys beyond all others. If `mirrored`, opposite taps have the same pairs, swapped.
     """
-    height, columns = offsets.shape
+    columns = offsets.shape[1]
     rows, counts = np.empty((2, offsets.size, len(target)), np.int32), np.empty(offsets.size, np.int32)
     for column in prange(columns // 2 + 1 if mirrored else columns):
         starts, lowest = np.empty(len(target), np.uint32), np.uint64(0)
