@@ -1,6 +1,7 @@
 """TR3D and TR3D+FF as detectors."""
 
 import logging
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -105,7 +106,7 @@ class Tr3dDetector(Detector):
         scene_from_frame = self._scene_from_frame(frame)
         maps, max_range = self.network.engine.maps, self.settings.max_range
         # On a GPU the picture is encoded beside the voxels. A CPU's cores are full with either.
-        with stage("image backbone"), torch.cuda.stream(self._image_stream):
+        with stage("image backbone"), torch.cuda.stream(self._image_stream) if self._image_stream else nullcontext():
             image = self._encode(frame)
         with stage("voxels"):
             scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, image, max_range)

@@ -13,12 +13,11 @@ _LIBRARIES = (
     "numba",
     "rosbags",
     "safetensors",
-    "transformers",
     "huggingface_hub",
     "threadpoolctl",
 )
 """What bags and the shipped models need, beside the libraries without which the command does not start."""
-_EXTRAS = {"diffusion": ("diffusers",), "train": ("accelerate", "trimesh"), "spconv": ("spconv",)}
+_EXTRAS = {"diffusion": ("diffusers", "transformers"), "train": ("accelerate", "trimesh"), "spconv": ("spconv",)}
 
 
 @dataclass

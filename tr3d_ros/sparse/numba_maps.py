@@ -106,7 +106,8 @@ def _match(source: Array, target: Array, offsets: Array, mirrored: bool) -> tupl
     """
     columns = offsets.shape[1]
     rows, counts = np.empty((2, offsets.size, len(target)), np.int32), np.empty(offsets.size, np.int32)
-    for column in prange(columns // 2 + 1 if mirrored else columns):
+    merged = columns // 2 + 1 if mirrored else columns
+    for column in prange(merged):
         starts, lowest = np.empty(len(target), np.uint32), np.uint64(0)
         for row, key in enumerate(target):
             passed = _LOOK_AHEAD
