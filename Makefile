@@ -1,13 +1,16 @@
 # make test                               lint, type-check and test everything
 # make demo [INPUT=my.bag] [MODEL=name]   play a bag into the nodes and animate what they find
 # Both set up .venv first. They use a sourced ROS 2 if there is one, else ROS 2 from wheels.
+#
+# make gpu [PYTHON=...] [JSON=FILE]       run the GPU tests and the benchmark
+# It installs nothing and needs no ROS or network, only a Python with the dependencies and pytest.
 
 PYTHON ?= python3
 BIN := .venv/bin
 ROS := $(or $(ROS_DISTRO),wheels)
 INSTALL := $(BIN)/python -W "ignore:Editable installation" -m pip install --quiet --constraint .venv/constraints.txt
 
-.PHONY: test lint demo
+.PHONY: test lint demo gpu
 
 # A sourced ROS 2 brings pytest plug-ins that current pytest refuses to load.
 test: lint
@@ -21,6 +24,10 @@ lint: .venv/dev.done
 
 demo: .venv/base.done
 	@$(BIN)/python -m tools.demo $(if $(INPUT),"$(INPUT)") $(if $(MODEL),--model "$(MODEL)")
+
+gpu:
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -m pytest test/gpu
+	$(PYTHON) -m indoor3d bench --device cuda $(if $(JSON),--json "$(JSON)")
 
 .venv/ros-$(ROS).done: $(wildcard tools/ros_env/*.*)
 	@PYTHON=$(PYTHON) bash tools/ros_env/make_venv.sh .venv $(ROS)

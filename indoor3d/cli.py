@@ -6,11 +6,13 @@ import sys
 import typer
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from indoor3d.commands.bench import bench
 from indoor3d.commands.convert import convert
 from indoor3d.commands.correspondences import correspondences
 from indoor3d.commands.detect import detect
 from indoor3d.commands.doctor import doctor
 from indoor3d.commands.evaluate import evaluate
+from indoor3d.commands.label import label, relabel
 from indoor3d.commands.models import models
 from indoor3d.commands.novel_view import novel_view
 from indoor3d.commands.synth import synth
@@ -27,9 +29,12 @@ app.command()(detect)
 app.command("eval")(evaluate)
 app.command()(convert)
 app.command()(synth)
+app.command()(label)
+app.command()(relabel)
 app.command()(train)
 app.command("novel-view")(novel_view)
 app.command()(correspondences)
+app.command()(bench)
 app.command()(doctor)
 app.add_typer(models, name="models")
 

@@ -23,21 +23,14 @@ STEPS, DETECTED_FRAMES = 2, 3
 
 def write_seeded_base(folder: Path) -> None:
     """Save networks of Stable Diffusion 1.5's shapes as diffusers saves a pipeline."""
-    import torch
-    from diffusers import AutoencoderKL, PNDMScheduler, StableDiffusionPipeline, UNet2DConditionModel
+    from diffusers import StableDiffusionPipeline
     from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
-    torch.manual_seed(0)
-    unet = UNet2DConditionModel(sample_size=64, cross_attention_dim=768)
-    vae = AutoencoderKL(
-        down_block_types=("DownEncoderBlock2D",) * 4,
-        up_block_types=("UpDecoderBlock2D",) * 4,
-        block_out_channels=(128, 256, 512, 512),
-        layers_per_block=2,
-    )
+    from indoor3d.bench.seeded import stable_diffusion_parts
+
+    unet, vae, scheduler = map(stable_diffusion_parts().get, ("unet", "vae", "scheduler"))
     text = CLIPTextModel(CLIPTextConfig(hidden_size=768, intermediate_size=3072, num_attention_heads=12))
     tokenizer = CLIPTokenizer(vocab={"<|startoftext|>": 49406, "<|endoftext|>": 49407}, merges=[])
-    scheduler = PNDMScheduler(1000, 0.00085, 0.012, "scaled_linear", skip_prk_steps=True, steps_offset=1)
     pipeline = StableDiffusionPipeline(vae, text, tokenizer, unet, scheduler, None, None, requires_safety_checker=False)
     pipeline.save_pretrained(folder)
     print(f"Parameters: UNet {unet.num_parameters():,}, VAE {vae.num_parameters():,}, text {text.num_parameters():,}")

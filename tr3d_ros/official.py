@@ -26,7 +26,7 @@ _SCANNET = {
 _S3DIS = {"table": 1, "chair": 0, "sofa": 1, "bookcase": 1, "board": 0}
 # fmt: on
 
-_VARIANTS = {  # by the head's classes and box values
+VARIANTS = {  # by the head's classes and box values
     (10, 8): {"classes": _SUNRGBD, "max_points": 100_000},
     (18, 6): {"classes": _SCANNET, "rotated": False},
     (5, 6): {"classes": _S3DIS, "rotated": False, "max_points": 100_000},
@@ -75,14 +75,14 @@ def convert_checkpoint(state: dict[str, Tensor], origin: str) -> ModelFile:
     if not {"classify.bias", "regress.bias"} <= weights.keys():
         raise InputError(f"{origin} is a checkpoint, but not of TR3D: it has no TR3D head. See `indoor3d models`.")
     head = (len(weights["classify.bias"]), len(weights["regress.bias"]))
-    if head not in _VARIANTS:
+    if head not in VARIANTS:
         raise InputError(
             f"{origin} has {head[0]} classes and {head[1]} box values, which is none of the official "
             "SUN RGB-D (10, 8), ScanNet (18, 6) and S3DIS (5, 6) models, so its class names are unknown."
         )
     fused = any(key.startswith(IMAGE_PREFIX) for key in weights)
     config = Tr3dConfig.model_validate(
-        _VARIANTS[head]
+        VARIANTS[head]
         | {"image_backbone": "resnet50-fpn" if fused else None}
         | {"nearest_box_only": not any(key.startswith("bbox_head.") for key in state)}
     )
