@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from indoor3d_core.geometry.overlap import shared_footprint
+from indoor3d_core.training.trainee import CountedLosses
 from tr3d_ros.config import Tr3dConfig
 from tr3d_ros.decoding import decode_boxes
 from tr3d_ros.network import Predictions
@@ -74,7 +75,7 @@ def _bounds(boxes: Tensor) -> tuple[Tensor, Tensor]:
     return boxes[:, :3] - half, boxes[:, :3] + half
 
 
-def detection_losses(predictions: Predictions, targets: Sequence[Targets], config: Tr3dConfig) -> dict[str, Tensor]:
+def detection_losses(predictions: Predictions, targets: Sequence[Targets], config: Tr3dConfig) -> CountedLosses:
     """Return the `class` and `box` losses of a batch, each per positive location."""
     rows, boxes, labels = [], [], []
     for scene, truth in enumerate(targets):
@@ -89,4 +90,5 @@ def detection_losses(predictions: Predictions, targets: Sequence[Targets], confi
     decoded = decode_boxes(predictions.locations[positives], predictions.regression[positives])
     box_losses = diou_loss(decoded, torch.cat(boxes), config.rotated and config.centre_penalty == "official")
     count = max(len(positives), 1)
-    return {"class": focal_loss(predictions.logits, is_class).sum() / count, "box": box_losses.sum() / count}
+    losses = {"class": focal_loss(predictions.logits, is_class).sum() / count, "box": box_losses.sum() / count}
+    return CountedLosses(losses, len(positives))

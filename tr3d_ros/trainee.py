@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +17,17 @@ from indoor3d_core.models.hardware import choose_dtype
 from indoor3d_core.models.model_file import ModelCard, ModelFile, compact, write_model
 from indoor3d_core.schema import parse
 from indoor3d_core.settings import Settings
-from indoor3d_core.training.augmentation import augment
+from indoor3d_core.training.augmentation import augment, with_drawn_points
 from indoor3d_core.training.data import TrainingFrames
 from indoor3d_core.training.feature_cache import cached_features
-from indoor3d_core.training.loop import Trainee
 from indoor3d_core.training.recipe import Recipe
+from indoor3d_core.training.trainee import Trainee
 from indoor3d_core.vision.dinov2 import Dinov2
 from indoor3d_core.vision.feature_map import FeatureMap
 from indoor3d_core.vision.pictures import stood_upright
 from indoor3d_core.vision.whitening import Whitening
 from tr3d_ros.config import ARCHITECTURE, Tr3dConfig
+from tr3d_ros.image_branch import read_image_branch, varied_features
 from tr3d_ros.loading import Weights, load_image_backbone, open_model, split_weights
 from tr3d_ros.loss import Targets, detection_losses, enclosing_boxes
 from tr3d_ros.network import Tr3d
@@ -58,8 +59,14 @@ class Tr3dTrainee(Trainee[Frame]):
         sparse_weights, self._image_weights = split_weights(start.weights if start else {})
         if start:
             self._inherit(sparse_weights, list(start.card.config["classes"]))
+        if recipe.image_branch_from:
+            self._image_weights = read_image_branch(recipe.image_branch_from)
+        elif self.config.image_backbone == "resnet50-fpn" and not self._image_weights:
+            raise InputError("The ResNet branch stays frozen, so it needs trained weights. Set image_branch_from.")
         self._encode = None  # a function, so that the frozen backbone stays out of the parameters
-        if backbone := load_image_backbone(self.config, self._image_weights, "the recipe's start_from"):
+        if backbone := load_image_backbone(
+            self.config, self._image_weights, recipe.image_branch_from or "the recipe's start_from"
+        ):
             backbone.to(device, dtype)
             self._encode = partial(cached_features, backbone) if isinstance(backbone, Dinov2) else backbone.encode
         if self.network.fusion:
@@ -69,9 +76,22 @@ class Tr3dTrainee(Trainee[Frame]):
         colour = self._encode is not None or self.config.point_features == "colour"
         return TrainingFrames(self.recipe, self.classes, colour)
 
-    def forward(self, frames: Sequence[Frame], rng: np.random.Generator) -> dict[str, Tensor]:
-        samples = [(scene, targets) for scene, targets in (self._sample(frame, rng) for frame in frames) if scene]
-        if not samples:
+    def prepare(self, frame: Frame, rng: np.random.Generator) -> tuple[Scene | None, Targets]:
+        frame = stood_upright(frame) if self._encode else frame
+        assert frame.labels is not None and frame.level_from_frame is not None
+        labels = frame.labels[np.array([name in self.classes for name in frame.labels.classes], bool)]
+        level, limits = frame.level_from_frame, self.recipe.augmentation
+        if rng.random() < limits.as_scan:
+            frame, level = replace(frame, has_sensor=False), rigid(rotation_about_z(rng.uniform(-np.pi, np.pi))) @ level
+        change, rows = augment(labels.transformed(level).upright(), limits, rng)
+        boxes = torch.as_tensor(rows, dtype=torch.float32, device=self.device)
+        indices = torch.tensor([self.classes.index(name) for name in labels.classes], device=self.device).long()
+        frame, image = with_drawn_points(frame, limits, rng), self._image(frame, rng)
+        scene = make_scene(frame, change @ level, self.config, self.network.engine.maps, self.device, image)
+        return scene, Targets(boxes if self.config.rotated else enclosing_boxes(boxes), indices)
+
+    def forward(self, samples: Sequence[tuple[Scene | None, Targets]], rng: np.random.Generator) -> dict[str, Tensor]:
+        if not (samples := [(scene, targets) for scene, targets in samples if scene]):
             return {}
         scenes, targets = zip(*samples, strict=True)
         return detection_losses(self.network(scenes), targets, self.config)
@@ -87,6 +107,9 @@ class Tr3dTrainee(Trainee[Frame]):
     def hidden_matrices(self) -> list[nn.Parameter]:
         layers = (module for module in self.network.modules() if isinstance(module, Convolution))
         return [layer.kernel for layer in layers if layer is not self.network.stem]
+
+    def backbone_parameters(self) -> Iterator[nn.Parameter]:
+        return chain(self.network.stem.parameters(), self.network.layers.parameters())
 
     def save(self, path: Path) -> None:
         card = ModelCard(
@@ -115,20 +138,9 @@ class Tr3dTrainee(Trainee[Frame]):
                     "Keep its widths and blocks, or remove start_from."
                 )
 
-    def _image(self, frame: Frame) -> FeatureMap | None:
-        return self._encode(frame.colour) if self._encode and frame.colour else None
-
-    def _sample(self, frame: Frame, rng: np.random.Generator) -> tuple[Scene | None, Targets]:
-        frame = stood_upright(frame) if self._encode else frame
-        assert frame.labels is not None and frame.level_from_frame is not None
-        labels = frame.labels[np.array([name in self.classes for name in frame.labels.classes], bool)]
-        level, limits = frame.level_from_frame, self.recipe.augmentation
-        if rng.random() < limits.as_scan:
-            frame, level = replace(frame, has_sensor=False), rigid(rotation_about_z(rng.uniform(-np.pi, np.pi))) @ level
-        change, rows = augment(labels.transformed(level).upright(), limits, rng)
-        boxes = torch.as_tensor(rows, dtype=torch.float32, device=self.device)
-        indices = torch.tensor([self.classes.index(name) for name in labels.classes], device=self.device).long()
-        scene = make_scene(
-            frame, change @ level, self.config, self.network.engine.maps, self.device, self._image(frame)
-        )
-        return scene, Targets(boxes if self.config.rotated else enclosing_boxes(boxes), indices)
+    def _image(self, frame: Frame, rng: np.random.Generator | None = None) -> FeatureMap | None:
+        if not (self._encode and frame.colour):
+            return None
+        if rng and self.config.image_backbone == "resnet50-fpn":
+            return varied_features(self._encode, frame.colour, self.recipe.augmentation, rng)
+        return self._encode(frame.colour)

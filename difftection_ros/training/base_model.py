@@ -21,8 +21,8 @@ from indoor3d_core.models.hardware import choose_dtype, mixed_precision
 from indoor3d_core.schema import Record, parse
 from indoor3d_core.settings import Settings
 from indoor3d_core.training.data import TrainingFrames
-from indoor3d_core.training.loop import Trainee, hidden_kernels
 from indoor3d_core.training.recipe import Recipe
+from indoor3d_core.training.trainee import Trainee, hidden_kernels
 
 DIVERGENCE_WEIGHT = 1e-4
 SCHEDULE = {

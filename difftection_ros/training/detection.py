@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,8 +26,8 @@ from indoor3d_core.models.model_file import ModelCard, ModelFile, compact, write
 from indoor3d_core.schema import parse
 from indoor3d_core.settings import Settings
 from indoor3d_core.training.data import TrainingFrames
-from indoor3d_core.training.loop import Trainee, hidden_kernels
 from indoor3d_core.training.recipe import Recipe
+from indoor3d_core.training.trainee import Trainee, hidden_kernels
 from indoor3d_core.vision.pictures import stood_upright
 
 CALIBRATION_FRAMES = 500
@@ -37,6 +38,12 @@ ROWS_PER_CLASS = {
     "head.cubes.output": sum(map(len, OUTPUTS.values())),
     "head.cubes.mean_sizes": 1,
 }
+
+
+class Example(NamedTuple):
+    frame: Frame
+    view: View
+    targets: Targets
 
 
 class DetectionTrainee(Trainee[Frame]):
@@ -59,8 +66,11 @@ class DetectionTrainee(Trainee[Frame]):
     def open_data(self) -> TrainingFrames:
         return TrainingFrames(self.recipe, self.config.classes, colour=True, monocular=True)
 
-    def forward(self, frames: Sequence[Frame], rng: np.random.Generator) -> dict[str, Tensor]:
-        views, targets = map(list, zip(*(self._sample(frame, rng) for frame in frames), strict=True))
+    def prepare(self, frame: Frame, rng: np.random.Generator) -> Example:
+        return Example(frame, *self._sample(frame, rng))
+
+    def forward(self, examples: Sequence[Example], rng: np.random.Generator) -> dict[str, Tensor]:
+        frames, views, targets = map(list, zip(*examples, strict=True))
 
         def survey(group: list[int]) -> list[Surveyed]:
             alike = [views[index] for index in group]
@@ -86,6 +96,9 @@ class DetectionTrainee(Trainee[Frame]):
     def hidden_matrices(self) -> list[nn.Parameter]:
         head = self.network.head
         return hidden_kernels(self.network.backbone, head.proposals.hidden, head.regions.hidden, head.cubes.hidden)
+
+    def backbone_parameters(self) -> Iterator[nn.Parameter]:
+        return self.network.backbone.parameters()
 
     def save(self, path: Path) -> None:
         card = ModelCard(

@@ -17,9 +17,9 @@ from indoor3d_core.models.hardware import choose_dtype, mixed_precision
 from indoor3d_core.models.model_file import ModelCard, ModelFile, compact, write_model
 from indoor3d_core.schema import merged, parse
 from indoor3d_core.settings import Settings
-from indoor3d_core.training.loop import Trainee, hidden_kernels
 from indoor3d_core.training.pairs import TrainingPairs, source_from_target
 from indoor3d_core.training.recipe import Recipe
+from indoor3d_core.training.trainee import Trainee, hidden_kernels
 
 Pair = tuple[Frame, Frame]
 

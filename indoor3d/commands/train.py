@@ -1,8 +1,9 @@
 """`indoor3d train`."""
 
-from functools import partial
+import logging
+from functools import partial, reduce
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,25 +22,66 @@ def train(
     steps: Annotated[int | None, typer.Option(min=1, help="Replaces the recipe's steps.")] = None,
     batch: Annotated[int | None, typer.Option(min=1, help="Replaces the recipe's batch.")] = None,
     start_from: Annotated[str | None, typer.Option(help="Replaces the recipe's start_from.")] = None,
-    data: Annotated[Path | None, typer.Option(help="Frame folders or a bag that replace the recipe's data.")] = None,
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(help="Frame folders, a bag or a data set that replace the recipe's data. Repeatable."),
+    ] = None,
+    data_root: Annotated[Path | None, typer.Option(help="Where the recipe's data paths start. Unset: at it.")] = None,
+    label_classes: Annotated[
+        str | None,
+        typer.Option(help="Classes of the labels that the model lacks: ignore, add, or keep only the labels' (only)."),
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", help="Replaces any entry, as in optimiser.learning_rate=1e-4. Repeatable."),
+    ] = None,
+    logs: Annotated[Path | None, typer.Option(help="A folder for TensorBoard's logs.")] = None,
     stage: Annotated[list[str] | None, typer.Option(help="Train only this stage of the recipe. Repeatable.")] = None,
 ) -> None:
     """Train or fine-tune a model. After an interruption, the same command resumes."""
     from indoor3d.training import train_recipe
-    from indoor3d_core.io.bag_reader import bag_parts
     from indoor3d_core.models.model_file import SUFFIX
+    from indoor3d_core.processes import Processes
+    from indoor3d_core.schema import merged
     from indoor3d_core.training.recipe import read_stages
     from indoor3d_core.training.stages import train_stages
 
-    sources = data and [{"bag" if bag_parts(data) else "folders": data.resolve()}]
-    overrides = {"steps": steps, "batch": batch, "start_from": start_from, "data": sources}
-    stages = read_stages(config, {name: value for name, value in overrides.items() if value})
+    sources = _sources(data or [])
+    given = {"steps": steps, "batch": batch, "start_from": start_from, "data": sources, "label_classes": label_classes}
+    overrides = reduce(merged, map(_entry, changes or ()), {name: value for name, value in given.items() if value})
+    stages, processes = read_stages(config, overrides, data_root), Processes.join(settings.device)
+    if not processes.is_main:
+        logging.disable(logging.WARNING)
     if (recipe := stages.get("")) is None:
-        run = partial(train_recipe, settings=settings)
-        results = train_stages(stages, out or Path("runs", config.stem), run, stage or ())
+        run = partial(train_recipe, settings=settings, logs=logs)
+        results = train_stages(stages, out or Path("runs", config.stem), run, stage or (), processes)
     elif stage:
         raise InputError(f"{config} has no stages. Leave --stage out.")
     else:
         results = [out or Path("runs", config.stem + ("" if recipe.writes_folder else SUFFIX))]
-        train_recipe(recipe, results[0], settings)
-    print(f"Wrote {', '.join(map(str, results))}.")
+        train_recipe(recipe, results[0], settings, logs)
+    if processes.is_main:
+        print(f"Wrote {', '.join(map(str, results))}.")
+
+
+def _sources(paths: list[Path]) -> list[dict[str, Any]]:
+    """Each folder or bag is a source of its own. The index files of data sets make one together."""
+    from indoor3d_core.io.bag_reader import bag_parts
+    from indoor3d_core.io.datasets import is_dataset
+
+    datasets = [path.resolve() for path in paths if is_dataset(path)]
+    others = [{"bag" if bag_parts(path) else "folders": path.resolve()} for path in paths if not is_dataset(path)]
+    return [*others, {"dataset": datasets}] if datasets else others
+
+
+def _entry(change: str) -> dict[str, Any]:
+    """Turn `a.b=1` into `{"a": {"b": 1}}`."""
+    import yaml
+
+    key, sign, text = change.partition("=")
+    try:
+        if sign:
+            return reduce(lambda value, name: {name: value}, reversed(key.strip().split(".")), yaml.safe_load(text))
+    except yaml.YAMLError:
+        pass
+    raise InputError(f"--set got '{change}', but needs an entry and a YAML value, as in optimiser.learning_rate=1e-4.")

@@ -1,9 +1,9 @@
 """The frames that a recipe trains on, and the order they are drawn in."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -11,19 +11,19 @@ import numpy as np
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import Array
-from indoor3d_core.io.frame_folder import read_frame_folder
 from indoor3d_core.progress import with_progress
 from indoor3d_core.synth.noise import add_sensor_noise
 from indoor3d_core.training.recipe import Recipe
-from indoor3d_core.training.sources import source_folders
+from indoor3d_core.training.sources import Entry, source_entries
 
 COMMON_SHARE = 0.25
 """A class seen in this share of the frames is neither favoured nor held back."""
 LEAST_WEIGHT = 0.6
 """Of frames with only common classes, or with none."""
 
-
 Sample = TypeVar("Sample")
+
+log = logging.getLogger(__name__)
 
 
 class Samples(ABC, Generic[Sample]):
@@ -32,12 +32,21 @@ class Samples(ABC, Generic[Sample]):
     def __init__(self, recipe: Recipe, weights: Sequence[Array]) -> None:
         """`weights` has, for each of the recipe's sources, the relative chance of each of its samples."""
         chances = [source.weight * each / each.sum() for source, each in zip(recipe.data, weights, strict=True)]
-        self._cumulative, self._seed = np.concatenate(chances).cumsum(), recipe.seed
+        self._cumulative, self._recipe = np.concatenate(chances).cumsum(), recipe
 
-    def order(self, draws: int) -> Array:
+    def order(self, draws: int, epoch: int = 0) -> Array:
         """Return shuffled indices in which each sample occurs as often as its chance asks, to within one."""
-        marks = (np.arange(draws) + 0.5) / draws * self._cumulative[-1]
-        return np.random.default_rng(self._seed).permutation(np.searchsorted(self._cumulative, marks))
+        rng = np.random.default_rng([self._recipe.seed, epoch])
+        marks = (np.arange(draws) + (rng.uniform(0.01, 0.99) if epoch else 0.5)) / draws * self._cumulative[-1]
+        return rng.permutation(np.searchsorted(self._cumulative, marks))
+
+    def batches(self) -> Array:
+        """Return the whole run's indices, with a row for each step."""
+        steps, batch, count = self._recipe.steps, self._recipe.batch, len(self._cumulative)
+        if steps:
+            return self.order(steps * batch).reshape(steps, batch)
+        drawn = np.concatenate([self.order(count, epoch) for epoch in range(self._recipe.epochs or 1)])
+        return np.resize(drawn, (-(-len(drawn) // batch), batch))
 
     @abstractmethod
     def read(self, index: int, rng: np.random.Generator) -> Sample: ...
@@ -47,34 +56,49 @@ class TrainingFrames(Samples[Frame]):
     def __init__(self, recipe: Recipe, classes: Sequence[str], colour: bool, monocular: bool = False) -> None:
         """With no `classes`, frames need no labels."""
         self._colour = colour
-        self._folders: list[tuple[Path, bool]] = []  # with whether its depth is to get a sensor's noise
-        weights = []
+        self._entries: list[tuple[Entry, bool]] = []  # with whether its depth is to get a sensor's noise
+        weights, seen = [], np.zeros(len(classes), bool)
         for source in recipe.data:
-            folders = source_folders(source, monocular)
-            self._folders += [(folder, source.rendered is not None and not monocular) for folder in folders]
-            weights.append(
-                _balancing_weights(folders, classes, recipe.class_balance) if classes else np.ones(len(folders))
-            )
+            entries = source_entries(source, monocular)
+            self._entries += [(entry, source.rendered is not None and not monocular) for entry in entries]
+            shown = _classes_shown(entries, classes)
+            # Rendered rooms beside a user's frames are of use as background too.
+            if classes and not shown.any() and not (source.rendered and seen.any()):
+                raise InputError(
+                    f"No frame in {entries[0].dataset.path} has a label of the model's classes ({', '.join(classes)}). "
+                    "Set model.classes in the recipe to the names that the labels use."
+                )
+            weights.append(_balancing_weights(shown, recipe) if classes else np.ones(len(entries)))
+            seen |= shown.any(0)
+        if missing := [name for name, is_seen in zip(classes, seen, strict=True) if not is_seen]:
+            log.warning("No frame has a label of %s, so the model learns never to find that.", ", ".join(missing))
         super().__init__(recipe, weights)
 
     def read(self, index: int, rng: np.random.Generator) -> Frame:
-        folder, noisy = self._folders[index]
-        frame = read_frame_folder(folder, self._colour)
+        entry, noisy = self._entries[index]
+        frame = entry.read(self._colour)
         return replace(frame, depth=add_sensor_noise(frame.depth, rng)) if noisy and frame.depth else frame
 
 
-def _balancing_weights(folders: list[Path], classes: Sequence[str], balance: float) -> Array:
-    """Weigh each frame by its rarest class. Reading them all also finds a bad one before training starts."""
-    shown = np.zeros((len(folders), len(classes)), bool)
-    for row, folder in zip(shown, with_progress(folders, "Reading labels"), strict=True):
-        frame = read_frame_folder(folder, colour=False)
-        if frame.labels is None or frame.level_from_frame is None:
-            raise InputError(f"{folder} has no boxes or no gravity, but training needs both. Label it or remove it.")
-        row[:] = [name in frame.labels.classes for name in classes]
-    if not shown.any():
-        raise InputError(
-            f"No frame in {folders[0].parent} has a label of the model's classes ({', '.join(classes)}). "
-            "Set model.classes in the recipe to the names that the labels use."
-        )
-    rarity = (COMMON_SHARE / shown.mean(0).clip(min=1e-6)) ** balance
-    return (shown * rarity).max(1).clip(min=LEAST_WEIGHT if balance else 1)
+def _classes_shown(entries: list[Entry], classes: Sequence[str]) -> Array:
+    """Return (frames, classes) flags."""
+    shown = np.zeros((len(entries), len(classes)), bool)
+    if not classes:
+        return shown
+    for row, entry in zip(shown, with_progress(entries, "Reading labels"), strict=True):
+        if (labelled := entry.dataset.classes_in(entry.index)) is None:
+            raise InputError(
+                f"Frame {entry.index + 1} of {entry.dataset.path} has no labels, but training needs them. "
+                "Use a labelled split."
+            )
+        row[:] = [name in labelled for name in classes]
+    return shown
+
+
+def _balancing_weights(shown: Array, recipe: Recipe) -> Array:
+    """Weigh each frame by its rarest class."""
+    frequency = shown.mean(0).clip(min=1e-6)
+    if recipe.repeat_below:
+        return (shown * np.sqrt(recipe.repeat_below / frequency)).max(1).clip(min=1)
+    rarity = (COMMON_SHARE / frequency) ** recipe.class_balance
+    return (shown * rarity).max(1).clip(min=LEAST_WEIGHT if recipe.class_balance else 1)

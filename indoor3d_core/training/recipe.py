@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.limits import MOST_POINTS
 from indoor3d_core.schema import Record, Share, merged, parse
 
 Architecture = Literal["tr3d", "cube-rcnn", "autoencoder", "denoiser", "geometric-controlnet"]
@@ -33,30 +41,49 @@ class Rendered(Record):
         return self
 
 
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
 class DataSource(Record):
     folders: Path | None = None
     """A folder of frame folders, relative to the recipe."""
     bag: Path | None = None
     """A bag, relative to the recipe. A few frames a second are copied from it into the cache."""
+    dataset: Annotated[list[Path], BeforeValidator(_listed), Field(min_length=1)] | None = None
+    """A public data set's index file or folder, relative to the recipe, or several that count as one."""
     rendered: Rendered | None = None
     """Rooms rendered once into the cache. Their depth gets fresh sensor noise at each use."""
     weight: PositiveFloat = 1
     """This source's part of each batch, relative to the others."""
+    share: Annotated[float, Field(gt=0, le=1)] = 1
+    """Of its frames that are used. The choice is random but fixed, and a smaller share is part of a larger one."""
 
     @model_validator(mode="after")
     def _check(self) -> DataSource:
-        if [self.folders, self.bag, self.rendered].count(None) != 2:
-            raise ValueError("give one of folders, bag and rendered")
+        if [self.folders, self.bag, self.dataset, self.rendered].count(None) != 3:
+            raise ValueError("give one of folders, bag, dataset and rendered")
         return self
 
 
 class Augmentation(Record):
     mirror: Share = 0.5
+    mirror_y: Share = 0.0
     turn: NonNegativeFloat = 0.3
     """Radians about z, either way."""
     scale: Annotated[float, Field(ge=0, lt=1)] = 0.12
     shift: NonNegativeFloat = 0.32
     """Metres along each axis, either way."""
+    normal_shift: NonNegativeFloat = 0.0
+    """Deviation of a further shift along each axis, in metres."""
+    points: Annotated[int, Field(ge=1, le=MOST_POINTS)] | None = None
+    """This many are drawn at random, with replacement if the frame has fewer."""
+    least_points: Annotated[float, Field(gt=0, le=1)] = 1
+    """Without `points`, a share between this and 1 is drawn."""
+    picture_scales: Annotated[tuple[Annotated[float, Field(ge=0.1, le=1)], ...], Field(min_length=1)] = (1,)
+    """The ResNet branch of TR3D+FF sees each picture shrunk by one of these."""
+    picture_mirror: Share = 0.0
+    """The chance that it sees the picture mirrored."""
     tilt: NonNegativeFloat = 0.015
     """Deviation of the error in gravity, in radians."""
     as_scan: Share = 0.0
@@ -77,15 +104,24 @@ class Pairing(Record):
 
 
 class Optimiser(Record):
-    name: Literal["muon", "adamw"] = "muon"
+    name: Literal["muon", "adamw", "sgd"] = "muon"
     """Muon takes the hidden kernels, and leaves the rest to AdamW."""
     learning_rate: PositiveFloat = 2.5e-3
+    backbone_rate: NonNegativeFloat = 1
+    """The backbone's share of the learning rate."""
     weight_decay: NonNegativeFloat = 1e-4
     muon_weight_decay: NonNegativeFloat = 0.05
     warm_up_steps: PositiveInt = 50
-    decay_share: Annotated[float, Field(gt=0, le=1)] = 0.7
+    decay_share: Share = 0.7
     """The rate falls linearly to zero over this last part of the run."""
-    max_gradient_norm: PositiveFloat = 10
+    drops: tuple[Share, ...] = ()
+    """The parts of the run after which the rate falls to a tenth."""
+    max_gradient_norm: PositiveFloat | None = 10
+
+    def rate_at(self, step: int, steps: int) -> float:
+        decay = (1 - step / steps) / self.decay_share if self.decay_share else 1
+        dropped = sum(step >= round(share * steps) for share in self.drops)
+        return self.learning_rate * min((step + 1) / self.warm_up_steps, 1, decay) * 0.1**dropped
 
 
 class Recipe(Record):
@@ -95,19 +131,38 @@ class Recipe(Record):
     """The architecture's configuration, or the entries that differ from `start_from`'s."""
     start_from: str | None = None
     """A model's name or path, a diffusion model's hub id or folder, or an earlier stage. Paths are from the recipe."""
+    image_branch_from: str | None = None
+    """A checkpoint, found like the data, or a model's name, that holds the frozen ResNet branch of TR3D+FF."""
+    label_classes: Literal["ignore", "add", "only"] = "ignore"
+    """Whether the labels' classes that the model lacks are ignored or added, or the labels' are the only ones."""
     data: Annotated[list[DataSource], Field(min_length=1)]
     class_balance: Share = 0.3
     """0 draws frames evenly; towards 1, those with a rare class come more often."""
+    repeat_below: Share = 0
+    """If set, it replaces `class_balance`: Cube R-CNN's repeat factors for classes in a smaller share of the frames."""
     augmentation: Augmentation = Augmentation()
     pairing: Pairing = Pairing()
     optimiser: Optimiser = Optimiser()
-    steps: PositiveInt
+    steps: PositiveInt | None = None
+    epochs: PositiveInt | None = None
+    """Passes over the data, in place of `steps`."""
     batch: PositiveInt = 8
+    """Samples in a step, over all processes."""
+    pass_size: PositiveInt | None = None
+    """The most samples that go through the network at once. The gradients of a batch's passes add up."""
+    average_steps: PositiveInt | None = None
+    """If set, the saved weights are an exponential average over about this many last steps."""
     seed: NonNegativeInt = 0
     score_threshold: Share = 0.3
     """Stored in the model as each class's default."""
     notes: str = ""
     """Stored in the model: what it was trained on, and whom to credit."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Recipe:
+        if (self.steps is None) == (self.epochs is None):
+            raise ValueError("give one of steps and epochs")
+        return self
 
     def notes_after(self, inherited: str) -> str:
         """Return a model's notes. The starting model's credits and terms hold for whatever is made from it."""
@@ -119,11 +174,12 @@ class Recipe(Record):
         return self.architecture in ("autoencoder", "denoiser")
 
 
-def read_stages(path: Path, overrides: dict[str, Any]) -> dict[str, Recipe]:
+def read_stages(path: Path, overrides: dict[str, Any], data_root: Path | None = None) -> dict[str, Recipe]:
     """Read a recipe's stages by name. A recipe without `stages` is one stage, whose name is empty.
 
-    Entries beside `stages` are the defaults of each. Paths are made absolute, and `overrides` replace top-level
-    entries, except a `start_from` that names an earlier stage.
+    Entries beside `stages` are the defaults of each. Paths are made absolute, those of data from `data_root` if
+    it is given. `overrides` replace entries, except a `start_from` that names an earlier stage. Their `data` leaves
+    rendered rooms in if the recipe mixes them with other data.
     """
     try:
         values = yaml.safe_load(path.read_bytes())
@@ -132,12 +188,12 @@ def read_stages(path: Path, overrides: dict[str, Any]) -> dict[str, Recipe]:
     except yaml.YAMLError as error:
         raise InputError(f"The recipe {path} is not valid YAML: {' '.join(str(error).split())}") from error
     if not (isinstance(values, dict) and "stages" in values):
-        return {"": _resolved(parse(Recipe, values, f"The recipe {path}"), path, overrides)}
+        return {"": _resolved(parse(Recipe, values, f"The recipe {path}"), path, overrides, data_root)}
     stages: dict[str, Recipe] = {}
     for name, own in parse(_Stages, {"stages": values.pop("stages")}, f"The recipe {path}").stages.items():
-        recipe = parse(Recipe, merged(values, own), f"The stage {name} of {path}")
+        recipe = parse(Recipe, _changed(values, own), f"The stage {name} of {path}")
         earlier = {"start_from": recipe.start_from} if recipe.start_from in stages else {}
-        stages[name] = _resolved(recipe, path, overrides | earlier)
+        stages[name] = _resolved(recipe, path, overrides | earlier, data_root)
     return stages
 
 
@@ -145,10 +201,30 @@ class _Stages(Record):
     stages: Annotated[dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], dict[str, Any]], Field(min_length=1)]
 
 
-def _resolved(recipe: Recipe, path: Path, overrides: dict[str, Any]) -> Recipe:
+def _changed(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Either of `steps` and `epochs` replaces the other."""
+    cleared = {"steps": None, "epochs": None} if {"steps", "epochs"} & changes.keys() else {}
+    return merged(values | cleared, changes)
+
+
+def _resolved(recipe: Recipe, path: Path, overrides: dict[str, Any], data_root: Path | None) -> Recipe:
+    def found(place: Path) -> Path:
+        return ((data_root or path.parent) / place.expanduser()).resolve()
+
     values = recipe.model_dump()
-    for source, key in product(values["data"], ("folders", "bag")):
-        source[key] = source[key] and (path.parent / source[key].expanduser()).resolve()
+    for source in values["data"]:
+        source |= {key: source[key] and found(source[key]) for key in ("folders", "bag")}
+        source["dataset"] = source["dataset"] and list(map(found, source["dataset"]))
     if recipe.start_from and (beside := path.parent / Path(recipe.start_from).expanduser()).exists():
         values["start_from"] = str(beside.resolve())
-    return parse(Recipe, values | overrides, f"The recipe {path}")
+    if recipe.image_branch_from and Path(recipe.image_branch_from).suffix:
+        values["image_branch_from"] = str(found(Path(recipe.image_branch_from)))
+    changed = parse(Recipe, _changed(values, overrides), f"The recipe {path}")
+    own = [source for source in recipe.data if not source.rendered]
+    if "data" not in overrides or not own:
+        return changed
+    # The new sources stand in for the recipe's own, with their weight and, unless they have one, their share.
+    weight = sum(source.weight for source in own) / sum(source.weight for source in changed.data)
+    entries = ({"share": own[0].share} | source.model_dump(exclude_unset=True) for source in changed.data)
+    data = [DataSource(**each | {"weight": each.get("weight", 1) * weight}) for each in entries]
+    return changed.model_copy(update={"data": data + [source for source in recipe.data if source.rendered]})

@@ -1,15 +1,27 @@
-"""A recipe's sources of data, as frame folders. Rendered rooms and bags are written to the cache once."""
+"""A recipe's sources of data, as lists of frames. Rendered rooms and bags are written to the cache once."""
 
 import hashlib
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from indoor3d_core.cache import cache_folder
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.io.frame_folder import COLOUR, find_frame_folders, write_frame_folders
+from indoor3d_core.io.datasets import Dataset, open_dataset
+from indoor3d_core.io.frame_folder import (
+    COLOUR,
+    DESCRIPTION,
+    find_frame_folders,
+    read_frame_folder,
+    write_frame_folders,
+)
 from indoor3d_core.progress import with_progress
 from indoor3d_core.settings import Settings
 from indoor3d_core.synth.assets import load_assets
@@ -22,6 +34,51 @@ RENDERER_VERSION = 1
 WALK_SIZE = (128, 96)
 BAG_RATE = 3
 """Frames a second. Closer frames show much the same."""
+
+
+class Entry(NamedTuple):
+    """Where a frame is."""
+
+    dataset: Dataset
+    index: int  # type: ignore[assignment]
+
+    def read(self, colour: bool = True) -> Frame:
+        return self.dataset.read(self.index, colour)
+
+
+class FrameFolders(Dataset):
+    def __init__(self, folders: list[Path], rendered: bool = False) -> None:
+        self.path, self._folders, self._rendered = folders[0].parent, folders, rendered
+
+    def __len__(self) -> int:
+        return len(self._folders)
+
+    def read(self, index: int, colour: bool = True) -> Frame:
+        return read_frame_folder(self._folders[index], colour)
+
+    def classes_in(self, index: int) -> Collection[str]:
+        """A user's frames are read in full, which finds a bad one before training starts."""
+        folder = self._folders[index]
+        if self._rendered:
+            with suppress(OSError, ValueError, KeyError):  # the full reading says what is wrong
+                return [box["class"] for box in json.loads((folder / DESCRIPTION).read_bytes())["boxes"]]
+        frame = self.read(index, colour=False)
+        if frame.labels is None or frame.level_from_frame is None:
+            raise InputError(f"{folder} has no boxes or no gravity, but training needs both. Label it or remove it.")
+        return frame.labels.classes
+
+
+def source_entries(source: DataSource, monocular: bool) -> list[Entry]:
+    if absent := next((path for path in source.dataset or () if not path.exists()), None):
+        raise InputError(
+            f"{absent} does not exist. Give --data-root, the folder that the recipe's data lies in, or --data. "
+            "docs/datasets.md says how it is laid out."
+        )
+    datasets = [open_dataset(path, monocular) for path in source.dataset or ()]
+    datasets = datasets or [FrameFolders(source_folders(source, monocular), source.rendered is not None)]
+    entries = [Entry(dataset, index) for dataset in datasets for index in range(len(dataset))]
+    chosen = np.random.default_rng(0).permutation(len(entries))[: max(1, round(source.share * len(entries)))]
+    return [entries[index] for index in np.sort(chosen)]
 
 
 def source_folders(source: DataSource, monocular: bool) -> list[Path]:

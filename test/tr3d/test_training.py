@@ -11,7 +11,8 @@ from indoor3d_core.evaluation.average_precision import Evaluation
 from indoor3d_core.io.frame_folder import write_frame_folders
 from indoor3d_core.models.model_file import read_model
 from indoor3d_core.settings import Settings
-from indoor3d_core.training import loop
+from indoor3d_core.training import checkpoint, loop
+from indoor3d_core.training.descent import Descent
 from indoor3d_core.training.recipe import Recipe
 from tr3d_ros.loading import open_model
 from tr3d_ros.trainee import Tr3dTrainee
@@ -52,17 +53,17 @@ def test_a_new_network_learns_two_frames(train, tiny, frames):
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(train, tiny, monkeypatch, tmp_path):
-    entries = {"model": tiny, "steps": 5, "data": [{"rendered": {"frames": 6, "furniture": False}}]}
-    unbroken, update, steps = train("unbroken", **entries), loop._update, []
+    entries = {"model": tiny, "steps": 5, "average_steps": 3, "data": [{"rendered": {"frames": 6, "furniture": False}}]}
+    unbroken, update, steps = train("unbroken", **entries), Descent.step, []
 
     def interrupt_once(*arguments):
-        steps.append(arguments[-1])
+        steps.append(arguments[1])
         if len(steps) == 4:
             raise KeyboardInterrupt
-        update(*arguments)
+        return update(*arguments)
 
-    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(loop, "_update", interrupt_once)
+    monkeypatch.setattr(checkpoint, "SECONDS", 0)
+    monkeypatch.setattr(Descent, "step", interrupt_once)
     with pytest.raises(KeyboardInterrupt):
         train("resumed", **entries)
     with pytest.raises(InputError, match="another recipe"):

@@ -51,7 +51,7 @@ def test_a_recipe_reads_as_people_write_it(tmp_path):
         ("steps: [", "not valid YAML"),
         ("steps: 1\ndata: [{folders: a}]\nbach: 8", "bach"),
         ("steps: 0\ndata: [{folders: a}]", "steps"),
-        ("steps: 1\ndata: [{weight: 2}]", "one of folders, bag and rendered"),
+        ("steps: 1\ndata: [{weight: 2}]", "one of folders, bag, dataset and rendered"),
     ],
 )
 def test_a_bad_recipe_names_its_fault(tmp_path, text, cause):
@@ -77,7 +77,9 @@ def test_frames_are_drawn_by_source_weight_and_rarity(tmp_path, rendered_frames)
 @pytest.mark.parametrize("seed", range(8))
 def test_augmented_boxes_stay_on_their_points(seed):
     rows = np.array([[1, 3, -0.5, 0.6, 1.4, 0.8, 0.4]])
-    transform, moved = augment(rows, Augmentation(turn=3, tilt=0), np.random.default_rng(seed))
+    transform, moved = augment(
+        rows, Augmentation(turn=3, tilt=0, mirror_y=0.5, normal_shift=1), np.random.default_rng(seed)
+    )
     expected = transform_points(transform, Boxes.from_upright(rows, "a").corners()[0])
     distances = np.linalg.norm(Boxes.from_upright(moved, "a").corners()[0, :, None] - expected, axis=2)
     assert distances.min(0).max() < 1e-9

@@ -26,6 +26,11 @@ def recipe_of(run, stage, **changes):
     return Recipe(**recipe.model_dump() | {"start_from": start} | changes)
 
 
+def loss_of(trainee, samples):
+    rng = np.random.default_rng(0)
+    return sum(trainee([trainee.prepare(sample, rng) for sample in samples], rng).values())
+
+
 def part(path, prefix):
     return {key: value for key, value in read_model(path).weights.items() if key.startswith(prefix)}
 
@@ -43,7 +48,7 @@ def test_gradients_reach_only_the_parts_that_a_stage_trains(tiny_run, walk, stag
     torch.manual_seed(0)
     recipe = recipe_of(tiny_run, stage)
     trainee = TRAINEES[recipe.architecture](recipe, SETTINGS, torch.device("cpu"))
-    sum(trainee([walk[:2]] if stage == "geometric" else walk, np.random.default_rng(0)).values()).backward()
+    loss_of(trainee, [walk[:2]] if stage == "geometric" else walk).backward()
     reached = {
         next(word for word in name.split(".") if word not in ("network", "backbone", "unet"))
         for name, each in trainee.named_parameters()
@@ -85,7 +90,7 @@ def test_the_ensemble_needs_a_geometric_controlnet(tiny_run, walk):
 def test_each_stage_runs_in_bfloat16(tiny_run, walk, stage):
     recipe = recipe_of(tiny_run, stage)
     trainee = TRAINEES[recipe.architecture](recipe, replace(SETTINGS, precision="bf16"), torch.device("cpu"))
-    loss = sum(trainee([walk[:2]] if stage == "geometric" else walk[:1], np.random.default_rng(0)).values())
+    loss = loss_of(trainee, [walk[:2]] if stage == "geometric" else walk[:1])
     assert loss.dtype == torch.float32 and loss.isfinite()
 
 

@@ -1,0 +1,71 @@
+"""The frozen ResNet branch of TR3D+FF in training: where its weights come from, and the pictures that it sees."""
+
+import zipfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from indoor3d_core.errors import InputError
+from indoor3d_core.geometry.camera import Camera
+from indoor3d_core.geometry.frame import ColourImage
+from indoor3d_core.models.model_file import SUFFIX
+from indoor3d_core.models.torch_checkpoint import read_state_dict
+from indoor3d_core.training.recipe import Augmentation
+from indoor3d_core.vision.feature_map import FeatureMap
+from indoor3d_core.vision.pictures import rectified, resized
+from tr3d_ros.loading import Weights, open_model, split_weights
+from tr3d_ros.official import our_key
+from tr3d_ros.resnet_fpn import LONG_SIDE, MEAN_BGR, SHORT_SIDE
+
+
+def read_image_branch(origin: str) -> Weights:
+    """Read the branch from ImVoteNet's Faster R-CNN checkpoint, or from any model that stores one."""
+    if (path := Path(origin)).suffix in ("", SUFFIX):
+        weights = open_model(origin).weights
+    elif not path.is_file():
+        raise InputError(f"{path} does not exist, but is the image branch to start from. See docs/datasets.md.")
+    else:
+        state = read_state_dict(path) if zipfile.is_zipfile(path) else _read_legacy(path)
+        weights = {our_key(key): tensor for key, tensor in state.items()}
+    if not (branch := split_weights(weights)[1]):
+        raise InputError(f"{origin} holds no ResNet image branch. Give ImVoteNet's Faster R-CNN, or a TR3D+FF model.")
+    return branch
+
+
+def _read_legacy(path: Path) -> Weights:
+    """Before 1.6, torch did not save zip files."""
+    try:
+        saved = torch.load(path, "cpu", weights_only=True)
+        return dict(saved.get("state_dict", saved))
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        raise InputError(f"{path} is not a whole checkpoint of plain tensors. Copy or fetch it again.") from error
+
+
+def varied_features(
+    encode: Callable[[ColourImage], FeatureMap], image: ColourImage, limits: Augmentation, rng: np.random.Generator
+) -> FeatureMap:
+    """Encode the picture shrunk and perhaps mirrored. Each point still projects onto the features of its own pixel."""
+    if (scale := rng.choice(limits.picture_scales)) < 1:
+        image = _shrunk(image, scale)
+    if rng.random() >= limits.picture_mirror:
+        return encode(image)
+    image = rectified(image)
+    features = encode(ColourImage(np.ascontiguousarray(image.rgb[:, ::-1]), _mirrored(image.camera)))
+    return FeatureMap(features.values.flip(1), _mirrored(features.camera))
+
+
+def _shrunk(image: ColourImage, scale: float) -> ColourImage:
+    """Put the smaller picture on a canvas of the size that the branch reads, whose colour it takes for padding."""
+    sides = np.array([image.camera.width, image.camera.height])
+    width, height = (sides * min(LONG_SIDE / sides.max(), SHORT_SIDE / sides.min()) + 0.5).astype(int).tolist()
+    small = resized(image, max(1, round(width * scale)), max(1, round(height * scale)))
+    canvas = np.full((height, width, 3), np.rint(MEAN_BGR[::-1]), np.uint8)
+    canvas[: small.camera.height, : small.camera.width] = small.rgb
+    return ColourImage(canvas, replace(small.camera, width=width, height=height))
+
+
+def _mirrored(camera: Camera) -> Camera:
+    return replace(camera, cx=camera.width - 1 - camera.cx)
