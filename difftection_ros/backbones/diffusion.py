@@ -15,9 +15,9 @@ from indoor3d_core.geometry.transforms import Array
 
 
 class DiffusionBackbone(Backbone):
-    def __init__(self, config: DiffusionConfig, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, config: DiffusionConfig, device: torch.device, dtype: torch.dtype, blank: bool = False) -> None:
         super().__init__()
-        self.unet = ControlledUnet(config, device, dtype)
+        self.unet = ControlledUnet(config, device, dtype, blank)
         widths = self.unet.base.unet.config.block_out_channels[::-1]
         self.channels, self.levels = config.width, len(widths) + config.extra_level
         # A decoder's maps are not normalised. With an affine norm on frozen maps, torch 2.13 crashes on a CPU.

@@ -1,7 +1,11 @@
 """The frozen UNet with its geometric and semantic ControlNets (equations 3, 6 and 7)."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,6 +13,7 @@ from torch import Tensor, nn
 
 from difftection_ros.config import DiffusionConfig
 from difftection_ros.diffusion.base import Base, fingerprint, fitted_size, import_diffusers
+from difftection_ros.diffusion.folding import Folding
 from difftection_ros.diffusion.passes import Conditioning, run_decoder, run_encoder
 from difftection_ros.diffusion.warp import EpipolarWarp, ViewChange
 from indoor3d_core.errors import InputError
@@ -34,8 +39,11 @@ class Guidance:
 class ControlledUnet(nn.Module):
     prompt: Tensor
 
-    def __init__(self, config: DiffusionConfig, device: torch.device, dtype: torch.dtype) -> None:
-        """New ControlNets copy the UNet's encoder and change nothing. The geometric one starts frozen."""
+    def __init__(self, config: DiffusionConfig, device: torch.device, dtype: torch.dtype, blank: bool = False) -> None:
+        """New ControlNets copy the UNet's encoder in float32 and change nothing. The geometric one starts frozen.
+
+        `blank` ones are only memory, in `dtype`, which `load_weights` must fill.
+        """
         super().__init__()
         if fingerprint(config.base) != config.base_fingerprint:
             raise InputError(
@@ -45,8 +53,9 @@ class ControlledUnet(nn.Module):
         self.config, self.base = config, Base.load(config.base)
         if config.timestep >= len(self.base.scheduler):
             raise InputError(f"timestep is {config.timestep}, but {config.base} has only {len(self.base.scheduler)}.")
-        self.geometric = self._new_controlnet().requires_grad_(False) if config.geometric else None
-        self.semantic = self._new_controlnet() if config.semantic else None
+        make = partial(self._blank_controlnet, device, dtype) if blank else self._new_controlnet
+        self.geometric = make().requires_grad_(False) if config.geometric else None
+        self.semantic = make() if config.semantic else None
         self.register_buffer("prompt", torch.zeros(1, config.prompt_tokens, self.base.unet.config.cross_attention_dim))
         self.base.move(device, dtype)
         blocks = list(self.base.unet.up_blocks)
@@ -54,6 +63,11 @@ class ControlledUnet(nn.Module):
         self._shared_blocks, self._warped_blocks = blocks[:first_warped], blocks[first_warped:]
         self._reads_source = config.geometric is not None and config.geometric.reads == "source"
         self._warped_skips = sum(len(block.resnets) for block in self._warped_blocks)
+        self._folding = Folding([self.base.unet, *self.children()])
+
+    def train(self, mode: bool = True) -> ControlledUnet:
+        self._folding.forget()
+        return super().train(mode)
 
     def picture_size(self, camera: Camera) -> tuple[int, int]:
         return fitted_size(camera, self.config.resolution, self.base.coarsest_stride)
@@ -62,15 +76,18 @@ class ControlledUnet(nn.Module):
         """Return the decoder's maps, the coarsest first, from one pass with no noise.
 
         With `changes`, there is one picture, and the maps have a row for each virtual view of it.
+        Out of training and without gradients, what follows from the prompt and the timestep is computed only once.
         """
         latents = self.base.encode(pictures)
-        given = Conditioning(torch.tensor([self.config.timestep], device=pictures.device), self.prompt)
+        given = Conditioning(torch.full((1,), self.config.timestep, device=pictures.device), self.prompt)
         # Equation 1, with the noise at its mean, so that a replayed bag gives the same boxes.
         faded = latents * float(self.base.scheduler.alphas_cumprod[self.config.timestep]) ** 0.5
-        maps = run_encoder(self.base.unet, faded, given)
-        if self.semantic:
-            maps = _steered(maps, self.semantic, run_encoder(self.semantic, faded, given, pictures))
-        return self._decode(maps, faded, given, Guidance(pictures, latents if self._reads_source else None, changes))
+        guidance = Guidance(pictures, latents if self._reads_source else None, changes)
+        with nullcontext() if self.training or torch.is_grad_enabled() else self._folding.applied():
+            maps = run_encoder(self.base.unet, faded, given)
+            if self.semantic:
+                maps = _steered(maps, self.semantic, run_encoder(self.semantic, faded, given, pictures))
+            return self._decode(maps, faded, given, guidance)
 
     def guidance(self, sources: Tensor, changes: Sequence[ViewChange]) -> Guidance:
         return Guidance(sources, self.base.encode(sources) if self._reads_source else None, changes)
@@ -96,10 +113,17 @@ class ControlledUnet(nn.Module):
         fine, _ = run_decoder(self._warped_blocks, [_repeated(each, views) for each in maps], time, given.prompt)
         return [_repeated(each, views) for each in (*coarse, *fine)]
 
-    def _new_controlnet(self) -> Any:
+    def _blank_controlnet(self, device: torch.device, dtype: torch.dtype) -> Any:
+        with torch.device("meta"):
+            shapes = self._new_controlnet(copied=False)
+        return shapes.to(dtype=dtype, memory_format=torch.channels_last).to_empty(device=device)
+
+    def _new_controlnet(self, copied: bool = True) -> Any:
         widths = HINT_WIDTHS[: len(self.base.vae.config.block_out_channels)]
         widths = tuple(min(width, self.base.unet.config.block_out_channels[0]) for width in widths)
-        return import_diffusers().ControlNetModel.from_unet(self.base.unet, conditioning_embedding_out_channels=widths)
+        return import_diffusers().ControlNetModel.from_unet(
+            self.base.unet, conditioning_embedding_out_channels=widths, load_weights_from_unet=copied
+        )
 
 
 def _steered(maps: list[Tensor], controlnet: Any, its_maps: list[Tensor]) -> list[Tensor]:

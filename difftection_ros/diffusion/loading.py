@@ -24,7 +24,7 @@ def load_unet(model: str, settings: Settings, controlnets: bool = True) -> Contr
         config = config.model_copy(update={"geometric": None, "semantic": False})
     limit_threads(settings.threads)
     device = choose_device(settings.device)
-    unet = ControlledUnet(config, device, choose_dtype(settings.precision, device, tolerates_bfloat16=True))
+    unet = ControlledUnet(config, device, choose_dtype(settings.precision, device, tolerates_bfloat16=True), blank=True)
     wanted = STATE_PREFIX if controlnets else f"{STATE_PREFIX}prompt"
     weights = {key.removeprefix(STATE_PREFIX): value for key, value in file.weights.items() if key.startswith(wanted)}
     load_weights(unet, weights, model)

@@ -17,6 +17,8 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.frame import ColourImage
 from indoor3d_core.geometry.transforms import rigid
+from indoor3d_core.models.hardware import mixed_precision
+from indoor3d_core.models.model_file import load_weights
 
 CAMERA = Camera(128, 64, 100, 100, 63.5, 31.5)
 TIMESTEP = 261
@@ -119,6 +121,45 @@ def test_the_virtual_views_share_all_that_no_warp_reaches(build, blocks):
     assert [rows[module] for module in watched] == [1] * 4
     assert [rows[module] for module in decoder] == ([1, 1, 7, 7] if blocks == 2 else [7] * 4)
     assert (shared[-1][1:] - shared[-1][0]).abs().mean((1, 2, 3)).min() > 0.01
+
+
+@torch.no_grad()
+def test_constants_are_computed_once_and_change_nothing(build, monkeypatch):
+    unet, timesteps, calls = build(geometric={}, semantic=True), torch.tensor([5, 900]), Counter()
+
+    def everything():
+        maps = unet.features(PICTURES) + unet.features(PICTURES[1:], TURNED[:3])
+        return [*maps, unet.denoise(NOISY, timesteps, unet.guidance(PICTURES, [MOVED, STILL]))]
+
+    for _ in range(2):  # training in between makes it start afresh
+        unet.train().prompt.add_(0.5)
+        expected = everything()
+        unet.eval().features(-PICTURES)
+        assert all(map(torch.equal, everything(), expected))
+    linear = torch.nn.functional.linear
+    monkeypatch.setattr(
+        torch.nn.functional, "linear", lambda *given: calls.update([given[0].shape[1:]]) or linear(*given)
+    )
+    for training in (True, False):
+        unet.train(training).features(PICTURES)
+        calls.clear()
+        unet.features(PICTURES)
+        constant = calls[unet.prompt.shape[1:]], sum(count for shape, count in calls.items() if len(shape) == 1)
+        assert all(constant) if training else not any(constant)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@torch.no_grad()
+def test_blank_controlnets_take_a_files_weights_in_their_own_precision(build, dtype):
+    trained, cpu = build(geometric={}, semantic=True), torch.device("cpu")
+    loaded, converted = (ControlledUnet(trained.config, cpu, dtype, blank) for blank in (True, False))
+    assert {each.dtype for each in loaded.parameters()} == {dtype}
+    for unet in (loaded, converted):
+        load_weights(unet, trained.state_dict(), "")
+    with mixed_precision(cpu, dtype):
+        assert_same(
+            loaded.features(PICTURES), converted.to(dtype, memory_format=torch.channels_last).features(PICTURES)
+        )
 
 
 def test_a_novel_view_depends_on_its_pose_and_seed_alone(build):
