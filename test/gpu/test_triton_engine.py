@@ -139,10 +139,11 @@ def test_a_whole_network(triton, triton_device):
     assert_close(found.regression.diff(dim=0), expected.regression.diff(dim=0), BF16)  # without the head's bias
 
 
-def test_the_check_at_the_start_passes_a_sound_engine_and_no_other(triton_device, monkeypatch):
+@pytest.mark.parametrize(("frozen_layers", "named"), [([(6, 8)], "6 to 8"), ([], "64 to 64")])
+def test_the_check_at_the_start_passes_only_a_sound_engine(triton_device, monkeypatch, frozen_layers, named):
     from tr3d_ros.sparse.triton_check import TritonEngine, checked_engine
 
-    assert checked_engine(triton_device, FP16, 8, [(6, 8)]).processors == 8
+    assert checked_engine(triton_device, FP16, 8, frozen_layers).processors == 8
     monkeypatch.setattr(TritonEngine, "operand", lambda self, tensor: (1.02 * tensor).to(self.dtype))
-    with pytest.raises(ArithmeticError, match="from 6 to 8 channels in fp16 differs from torch's"):
-        checked_engine(triton_device, FP16, 8, [(6, 8)])
+    with pytest.raises(ArithmeticError, match=f"from {named} channels in fp16 differs from torch's"):
+        checked_engine(triton_device, FP16, 8, frozen_layers)

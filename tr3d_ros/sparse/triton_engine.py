@@ -16,6 +16,8 @@ LARGE_ROWS, SMALL_ROWS = 64, 16
 TABLE_BLOCK = 512
 PAIRS_PER_SHARE, PROGRAMS_PER_PROCESSOR = 256, 4
 """A kernel's gradient is summed in shares of at least this many pairs, until there are this many programs."""
+FUSED = {"enable_fp_fusion": True}
+"""Triton 3.9 warns unless every launch says whether a product and a sum may be one instruction."""
 
 _tables: WeakKeyDictionary[Pairs, dict[bool, Tensor]] = WeakKeyDictionary()
 
@@ -91,19 +93,22 @@ def _side(channels: int, most: int) -> int:
 
 @cache
 def _output_tile(inputs: int, outputs: int, dtype: torch.dtype, large: bool) -> dict[str, int]:
-    """Three stages of any tile fit into 64 KiB of shared memory, and its sums into registers."""
+    """Any tile fits into 64 KiB of shared memory, and its sums into registers.
+
+    Triton divides the stages between the table and the features that it points to, so seven prefetch three steps.
+    """
     half = dtype != torch.float32
     if large:
         rows, columns, depth, warps = LARGE_ROWS, _side(outputs, 128 if half else 64), 32 if half else 16, 4
     else:
         rows, columns, depth, warps = SMALL_ROWS, _side(outputs, 32), 128 if half else 32, 2
     sizes = {"IN": inputs, "OUT": outputs, "ROWS": rows, "COLUMNS": columns, "DEPTH": _side(inputs, depth)}
-    return sizes | {"num_warps": warps, "num_stages": 4}
+    return sizes | FUSED | {"num_warps": warps, "num_stages": 7}
 
 
 def _gradient_tile(inputs: int, outputs: int, dtype: torch.dtype) -> dict[str, int]:
     sizes = {"IN": inputs, "OUT": outputs, "ROWS": _side(inputs, 64), "COLUMNS": _side(outputs, 64)}
-    return sizes | {"DEPTH": 16 if dtype == torch.float32 else 64, "num_warps": 4, "num_stages": 4}
+    return sizes | FUSED | {"DEPTH": 16 if dtype == torch.float32 else 64, "num_warps": 4, "num_stages": 5}
 
 
 def _table(pairs: Pairs, reverse: bool = False) -> Tensor:
@@ -122,6 +127,7 @@ def _table(pairs: Pairs, reverse: bool = False) -> Tensor:
                 pairs.outputs,
                 int(pairs.transposed),
                 TABLE_BLOCK,
+                **FUSED,
             )
         made[reverse] = table
     return made[reverse]

@@ -66,7 +66,7 @@ def convolve(
         for _ in range(steps):
             lowest = remaining & -remaining
             remaining -= lowest
-            tap = (lowest.to(tl.float32).to(tl.int32, bitcast=True) >> 23) - 127  # the float's exponent
+            tap = tl.maximum((lowest.to(tl.float32).to(tl.int32, bitcast=True) >> 23) - 127, 0)  # the float's exponent
             source = tl.load(table + tap * outputs + row, is_row, -1)
             gathered = features + source.to(tl.int64)[:, None] * IN + channel[None, :]
             weights = kernel + (tap * IN + channel)[:, None] * OUT + column[None, :]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from tr3d.test_detector import score
 from tr3d.test_golden import VARIANTS, Case
 
 import indoor3d
@@ -43,6 +44,14 @@ def test_float16_stays_close_to_the_official_numbers(reference, variant, monkeyp
     errors = np.abs(decode_boxes(predictions.locations, predictions.regression)[rows, :6].numpy() - boxes[:, :6])
     assert scores.abs().max() < 0.001
     assert errors[:, :3].max() < 0.005 and (errors[:, 3:] / boxes[:, 3:6]).max() < 0.01
+
+
+def test_float16_keeps_the_shipped_models_score(rendered_frames, monkeypatch):
+    exact = score(indoor3d.load("tr3d-lite", device="cpu", precision="fp32"), rendered_frames)
+    imitate_triton(monkeypatch)
+    rounded = indoor3d.load("tr3d-lite", device="cpu")
+    assert score(rounded, rendered_frames) == pytest.approx(exact, abs=0.3)
+    assert "fp16" in rounded.runs_on
 
 
 def overflowing(precision):
