@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated, Any
@@ -14,6 +15,7 @@ from indoor3d.commands.run import uses_depth
 from indoor3d_core.errors import InputError
 from indoor3d_core.io.output import refuse_existing, staged, writing
 from indoor3d_core.limits import check_points
+from indoor3d_core.processes import Processes
 from indoor3d_core.settings import DETECTING, READING, TRACKING, Settings
 
 log = logging.getLogger(__name__)
@@ -80,9 +82,15 @@ def evaluate(
     truth = None
     if labels or static_labels:
         truth = Truth(read_recorded(labels or "/labels", path), static_labels, settings.max_range)
-    examination = Examination(path, settings, topics, truth, incomplete_labels, pictures=report is not None)
+    processes = Processes.join(settings.device)
+    if processes.count > 1 and (settings.tracking or detections):
+        raise InputError("--tracking and --detections follow frames in their order, so they need a single process.")
+    settings = replace(settings, device=processes.device)
+    examination = Examination(path, settings, topics, truth, incomplete_labels, report is not None, processes)
     assessments = [examination.of_recording(where, recorded, monocular) for where, recorded in recordings]
-    assessments += [examination.of_model(model, points, runs) for model in models]
+    assessments += filter(None, (examination.of_model(model, points, runs) for model in models))
+    if not processes.is_main:
+        return
     summaries = [assessment.summary() for assessment in assessments]
     if min_map is not None and not all(summary["frames"] for summary in summaries):
         raise InputError(f"--min-map is given, but {path} has no labels. Name them with --labels.")

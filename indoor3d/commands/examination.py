@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from indoor3d.commands.options import Topics, topics_by_role
 from indoor3d.commands.run import Run
 from indoor3d_core.errors import InputError
@@ -21,6 +19,7 @@ from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.io.bag_source import BagSource
 from indoor3d_core.io.recorded import Lookup, Recorded, placed
 from indoor3d_core.io.source import Source, log_remark, open_source, read_frames
+from indoor3d_core.processes import Processes
 from indoor3d_core.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -35,14 +34,15 @@ class Examination:
     """None takes the input's own labels."""
     incomplete_labels: bool
     pictures: bool
+    processes: Processes
 
     def __post_init__(self) -> None:
         if self.truth:
             source = self._open(uses_depth=None, colour=False, quiet=True)
             self.truth.survey(frame for frame, _ in read_frames(source, "Placing labels"))
 
-    def of_model(self, model: str, points: int | None, runs: int) -> Assessment:
-        """With `points`, each of the runs sees that many of every frame's points, drawn from a seed of its own."""
+    def of_model(self, model: str, points: int | None, runs: int) -> Assessment | None:
+        """With `points`, each run sees that many of every frame's points. Only the main process gets the result."""
         settings = replace(self.settings, model=model)
         lowest = LOWEST_SCORE if settings.score_threshold is None else settings.score_threshold
         run = Run(
@@ -57,11 +57,21 @@ class Examination:
         if self.truth:
             _require_shared_class(self.truth.recorded.classes, thresholds, model)
         assessment = self._assessment(model, thresholds, not run.detector.uses_depth, runs=runs)
-        randoms = [np.random.default_rng(seed) for seed in range(runs)]
-        for frame, unseen in self._labelled(run.frames()):
-            inputs = (sampled(frame, points, settings.max_range, random) if points else frame for random in randoms)
+
+        def answer(frame: Frame) -> tuple[tuple[Boxes, ...], float]:
+            inputs = (sampled(frame, points, settings.max_range, number) if points else frame for number in range(runs))
             boxes, latencies_ms = zip(*map(run.detect, inputs), strict=True)
-            assessment.add(frame, unseen, boxes, latencies_ms[0])
+            return boxes, latencies_ms[0]
+
+        gathered = None
+        if self.processes.count > 1:  # frames are too large to send, so the main process reads them again to score
+            gathered = filter(
+                None, self.processes.gathered([each and answer(each) for each in run.share(self.processes)])
+            )
+            if not self.processes.is_main:
+                return None
+        for frame, unseen in self._labelled(run.frames()):
+            assessment.add(frame, unseen, *(next(gathered) if gathered else answer(frame)))
         return self._checked(assessment, run.source, thresholds)
 
     def of_recording(self, name: str, recorded: Recorded, monocular: bool) -> Assessment:

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indoor3d.commands.options import Topics, topics_by_role
+from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.imports import import_for_good
 from indoor3d_core.models.catalogue import CATALOGUE
+from indoor3d_core.processes import Processes
 from indoor3d_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -42,13 +45,10 @@ class Run:
             settings,
             calibration=calibration,
             topics=topics_by_role(topics),
-            labelled=labelled,
             pose_frames=pose_frames,
         )
         _try_input(path, partial(opened, uses_depth=uses_depth(settings.model)), settings.output_frame)
-        from indoor3d.architectures import load_detector
-
-        self.detector = load_detector(settings)
+        self.detector = import_for_good("indoor3d.architectures").load_detector(settings)
         self.tracker = None
         if settings.tracking:
             from indoor3d_core.tracking.tracker import Tracker
@@ -59,6 +59,7 @@ class Run:
             uses_image=self.detector.uses_image,
             uses_point_colours=self.detector.uses_point_colours,
             colour_if_present=colour,
+            labelled=labelled,
         )
         self._reading_s = 0.0
 
@@ -71,6 +72,18 @@ class Run:
 
         (self.tracker or self.detector).warm_up()
         for frame, start in read_frames(self.source, "Detecting"):
+            self._reading_s = time.perf_counter() - start
+            yield frame
+
+    def share(self, processes: Processes) -> Iterator[Frame | None]:
+        """Yield this process's frames, and None for each one that `frames` would skip or refuse."""
+        self.detector.warm_up()
+        for read in processes.own(self.source):
+            start = time.perf_counter()
+            try:
+                frame = read()
+            except InputError:
+                frame = None
             self._reading_s = time.perf_counter() - start
             yield frame
 
@@ -88,9 +101,7 @@ def uses_depth(model: str) -> bool:
     from indoor3d_core.models.downloads import model_path
 
     model_path(model)  # a missing file is refused before torch is imported
-    from indoor3d.architectures import architecture_of
-
-    return architecture_of(model) == "tr3d"
+    return import_for_good("indoor3d.architectures").architecture_of(model) == "tr3d"
 
 
 def _try_input(path: Path, opened: Callable[..., "Source"], output_frame: str) -> None:
@@ -98,7 +109,7 @@ def _try_input(path: Path, opened: Callable[..., "Source"], output_frame: str) -
     from indoor3d_core.io.cloud_file import SUFFIXES
     from indoor3d_core.io.source import read_frames
 
-    source = opened(colour_if_present=False, notify=lambda remark: None)
+    source = opened(colour_if_present=False, labelled=False, notify=lambda remark: None)
     if not (path.suffix.lower() in SUFFIXES and path.stat().st_size > _SLOW_TO_READ):
         frame, _ = next(read_frames(source))
         frame.pose_in(output_frame or frame.frame_id)

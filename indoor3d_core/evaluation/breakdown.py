@@ -89,7 +89,8 @@ class Breakdown:
         if hits.any():
             f1 = 2 * hits.cumsum() / (np.arange(1, len(hits) + 1) + labels)
             last = (f1 * np.r_[scores[:-1] > scores[1:], True]).argmax()  # no threshold parts equal scores
-            best = {"threshold": float(scores[last]), **_operating_point(hits[: last + 1], labels)}
+            threshold = scores[last : last + 2].mean()  # midway to the next box, so that it may be rounded
+            best = {"threshold": float(threshold), **_operating_point(hits[: last + 1], labels)}
         return {"threshold": self._thresholds[name], **own, **{f"best_{key}": value for key, value in best.items()}}
 
     def curve(self, name: str) -> list[tuple[float, float]]:

@@ -12,20 +12,21 @@ from indoor3d_core.geometry.transforms import Array
 
 @dataclass(frozen=True)
 class Limits:
-    """A label that reaches either limit is ignored.
+    """A label that reaches any limit is ignored.
 
-    Omni3D also limits visibility, which `Boxes` do not record, and height to 1.5 pictures, which an outline that is
-    clipped to the picture cannot reach.
+    Omni3D also limits height to 1.5 pictures, which an outline that is clipped to the picture cannot reach.
     """
 
     truncation: float
     """The largest share of its outline that may lie outside the picture."""
     height: float
     """The least height of its outline, as a share of the picture's."""
+    visibility: float
+    """The least share of it that is not hidden. Omni3D's labels carry that as their score, and all others have 1."""
 
 
-TRAINING = Limits(truncation=0.75, height=0.05)
-EVALUATION = Limits(truncation=1 / 3, height=0.0625)
+TRAINING = Limits(truncation=0.75, height=0.05, visibility=0.25)
+EVALUATION = Limits(truncation=1 / 3, height=0.0625, visibility=1 / 3)
 
 
 def ignored_labels(labels: Boxes, camera: Camera, limits: Limits) -> Array:
@@ -34,4 +35,4 @@ def ignored_labels(labels: Boxes, camera: Camera, limits: Limits) -> Array:
         rectangles, truncation = outlines(labels, camera)
         sound = (labels.size > 0).all(1) & (labels.corners()[..., 2] > 0).all(1)
         tall = rectangles[:, 3] - rectangles[:, 1] > limits.height * camera.height
-        return ~(sound & tall & (truncation < limits.truncation))
+        return ~(sound & tall & (truncation < limits.truncation) & (labels.scores > limits.visibility))

@@ -10,7 +10,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.frame import Detections, Frame
 from indoor3d_core.geometry.transforms import Array, rigid
-from indoor3d_core.io.recorded import Lookup, Recorded, placed
+from indoor3d_core.io.recorded import Lookup, Recorded, placed_labels
 from indoor3d_core.sensors.headers import MILLISECOND
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ class Truth:
 
     def _labels(self, entry: Detections, frame: Frame) -> tuple[Boxes, Boxes]:
         if not self._objects:
-            return placed(entry, frame, "labels"), _NOTHING
+            return placed_labels(entry, frame), _NOTHING
         objects = self._static(frame)
         shown = np.isin(np.arange(len(objects)), self._shown[entry])
         if _is_picture(frame):  # a colour camera's view may be narrower than the depth's
@@ -95,7 +95,7 @@ class Truth:
         return objects[shown], objects[~shown]
 
     def _static(self, frame: Frame) -> Boxes:
-        return Boxes.joined([placed(entry, frame, "labels") for entry in self._objects])
+        return Boxes.joined([placed_labels(entry, frame) for entry in self._objects])
 
     def _shows(self, frame: Frame, objects: Boxes) -> Array:
         from indoor3d_core.tracking.sight import sight_of

@@ -12,7 +12,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Detections, Frame
 from indoor3d_core.io.bag_reader import Bag
 from indoor3d_core.io.bag_topics import choose_topics, lead_of
-from indoor3d_core.io.recorded import Lookup, Recorded, placed, read_topic
+from indoor3d_core.io.recorded import Lookup, Recorded, placed_labels, read_topic
 from indoor3d_core.sensors.assembler import Capture, FrameAssembler
 from indoor3d_core.sensors.clouds import has_colours
 from indoor3d_core.sensors.headers import MILLISECOND, stamp_of
@@ -111,4 +111,4 @@ class BagSource:
 
 def _labelled(capture: Capture, labels: Detections | None) -> Frame:
     frame = capture.frame()
-    return frame if labels is None else replace(frame, labels=placed(labels, frame, "labels"))
+    return frame if labels is None else replace(frame, labels=placed_labels(labels, frame))

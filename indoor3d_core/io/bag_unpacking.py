@@ -32,6 +32,12 @@ def unpack(compression: str, data: bytes, size: int = MOST_BYTES) -> bytes:
     if compression in UNCOMPRESSED:
         return data
     check_chunk(size)
+    if compression == "zstd":  # nearly always one frame, which unpacks faster in one call than as a stream
+        frame = zstd.ZstdDecompressor()
+        whole = frame.decompress(data, size + 1)
+        if frame.eof and not frame.unused_data and len(whole) <= size:
+            return whole
+        del whole
     content = BytesIO()
     with _OPENERS[compression](BytesIO(data)) as stream:
         while block := stream.read(_BLOCK):

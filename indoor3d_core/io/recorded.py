@@ -4,7 +4,10 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
@@ -82,6 +85,11 @@ def placed(entry: Detections, frame: Frame, what: str) -> Boxes:
             f"stamp. Record that transform, or give the {what} in a frame that the input has, such as {known}."
         )
     return entry.boxes.transformed(invert(frame.poses[source]))
+
+
+def placed_labels(entry: Detections, frame: Frame) -> Boxes:
+    """Labels are certain, whatever scores their writer left in them."""
+    return replace(placed(entry, frame, "labels"), scores=np.ones(len(entry.boxes)))
 
 
 def read_recorded(where: str, input_path: Path) -> Recorded:

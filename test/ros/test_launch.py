@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -27,6 +28,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Cloud, DepthImage
 from indoor3d_core.io.bag_writer import FIRST_STAMP, write_bag
 from indoor3d_core.ros.launch_plan import Plan
+from indoor3d_core.ros.launch_scoring import Scoring
 from indoor3d_core.ros.messages import make
 from indoor3d_core.ros.remapping import remappings
 from indoor3d_core.ros.rviz_config import rviz_config
@@ -117,7 +119,8 @@ def test_arguments_override_the_parameter_file_whose_sections_are_matched_by_nam
 
 def test_virtual_environment_launch_files_need_none_of_its_libraries():
     script = (
-        "import sys, indoor3d_core.ros.rviz_config, tr3d_ros.defaults, difftection_ros.defaults; print(*sys.modules)"
+        "import sys, indoor3d_core.ros.rviz_config, indoor3d_core.ros.launch_scoring, tr3d_ros.defaults, "
+        "difftection_ros.defaults; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
     assert not {"numpy", "pydantic", "rosbags", "torch"} & set(modules)
@@ -217,6 +220,45 @@ def test_large_messages_lost_none_is_when_a_bag_plays_under_default_settings(sta
             player.send_signal(signal.SIGINT)
             assert player.wait(60) == 0
         assert all(stamps[0] <= Time.from_msg(each.clock).nanoseconds <= stamps[-1] + SECOND for each in clock)
+
+
+@pytest.mark.parametrize(("max_rate", "dropped"), [(100, 0), (0.3, 1)])
+def test_what_a_node_publishes_for_a_bag_is_scored_with_its_drops(
+    start_node, frames, tmp_path, command, max_rate, dropped
+):
+    write_bag(bag := tmp_path / "bag", frames[:2])  # two seconds apart
+    given = {"bag": str(bag), "score": str(tmp_path / "live"), "min_map": "10"}
+    scoring, roles = Scoring.of(given), ("depth", "depth_camera_info", "tf")
+    with start_node(score_threshold=0.01, precision="fp32", max_rate=max_rate) as node:
+        options = ["--wait-for", f"{node.namespace}/tr3d_node", "--record", node.topics["detections"]]
+        moves = [word for name in (*roles, "clock") for word in ("-r", f"/{name}:={node.namespace}/{name}")]
+        with running([*PLAYER, bag, *options, scoring.detections, "--ros-args", *moves]) as player:
+            node.wait(lambda: player.poll() is not None)
+            assert player.returncode == 0
+    topics = {role: f"/{role}" for role in roles}
+    command(shlex.join(scoring.arguments(plan(**given).reading(topics), topics)))
+    command(f"eval {bag} --model tr3d-lite --precision fp32 --json {tmp_path}/offline.json")
+    live, offline = (json.loads((tmp_path / name).read_text()) for name in ("live/scores.json", "offline.json"))
+    assert (live["frames"], live["rates"]["dropped"]) == (2, dropped) and live["latency_ms"]["median"] > 0
+    for name, scores in offline["classes"].items():
+        assert live["classes"][name]["labels"] == scores["labels"]
+        assert dropped or live["classes"][name]["ap_25"] == pytest.approx(scores["ap_25"])
+    assert (tmp_path / "live/report.html").is_file()
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"score": "new"}, "needs a bag"),
+        ({"score": "new", "bag": "b", "bag_loop": "true"}, "plays once"),
+        ({"bag": "b", "min_map": "50"}, "Add score"),
+        ({"score": str(ROOT), "bag": "b"}, "exists already"),
+        ({"score": "new", "bag": "b", "labels": "absent.jsonl"}, "no such file"),
+    ],
+)
+def test_a_bad_request_for_a_score_is_refused_before_the_bag_plays(given, cause):
+    with pytest.raises(InputError, match=cause):
+        Scoring.of(given)
 
 
 @pytest.mark.skipif(

@@ -8,10 +8,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-import indoor3d
-from indoor3d_core.evaluation.average_precision import LOWEST_SCORE, Evaluation
 from indoor3d_core.io.bag_writer import write_bag
-from indoor3d_core.io.frame_folder import read_frame_folder, write_frame_folder
 from tools.live_node import ROOT
 
 
@@ -41,16 +38,3 @@ def test_the_demo_refuses_a_missing_bag_with_one_message(tmp_path):
     assert result.returncode == 2
     (message,) = result.stderr.splitlines()
     assert "none.bag" in message
-
-
-@pytest.mark.parametrize("model", ["tr3d-lite", "mono-lite"])
-def test_the_live_score_is_the_score_of_the_folders(frames, tmp_path, model):
-    detector, evaluation = indoor3d.load(model, score_threshold=LOWEST_SCORE), Evaluation()
-    for index, frame in enumerate(frames):
-        write_frame_folder(frame, tmp_path / str(index))
-        stored = read_frame_folder(tmp_path / str(index))
-        evaluation.add(stored, detector.detect(stored))
-    result = run("score_live", tmp_path, "--model", model)
-    assert result.returncode == 0, result.stderr
-    live = float(result.stdout.partition("mAP@0.25 ")[2].partition(",")[0])
-    assert live == pytest.approx(evaluation.summary()["map_25"], abs=0.01)

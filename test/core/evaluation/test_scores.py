@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +14,9 @@ from indoor3d_core.evaluation.scores import Scores
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.camera import Camera
 from indoor3d_core.geometry.frame import ColourImage, Frame
-from indoor3d_core.geometry.transforms import invert, rigid
+from indoor3d_core.geometry.transforms import invert, levelling, rigid
+from indoor3d_core.io.frame_folder import write_frame_folder
+from indoor3d_core.models.detector import Detector
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -174,13 +175,21 @@ def test_a_depth_model_gets_only_map_and_needs_no_picture():
 
 @pytest.mark.parametrize(("flags", "ap3d"), [([], 50), (["--incomplete-labels"], 100)])
 def test_the_command_scores_a_monocular_model(flags, ap3d, tmp_path, monkeypatch):
-    class Run(list):
-        detector = SimpleNamespace(classes=("a", "b"), uses_depth=False)
+    class Fixed(Detector):
+        uses_depth, uses_image, uses_point_colours = False, True, False
 
-    frame = Frame(colour=PICTURE, labels=cubes(0, EDGE, classes="ab"))
-    monkeypatch.setattr("indoor3d.commands.evaluate.Run", lambda *_, **__: Run([(frame, cubes(2, 0), 1.0)]))
+        def find(self, frame):
+            return cubes(2, 0)
+
+        def warm_up(self):
+            pass
+
+    frame = Frame(colour=PICTURE, level_from_frame=levelling((0, -1, 0)), labels=cubes(0, EDGE, classes="ab"))
+    write_frame_folder(frame, tmp_path / "frame")
+    monkeypatch.setattr("indoor3d.architectures.load_detector", lambda settings: Fixed({"a": 0, "b": 0}, settings))
+    flags = [*flags, "--model", "mono-lite"]
     result = CliRunner().invoke(app, ["eval", str(tmp_path), "--json", str(tmp_path / "scores.json"), *flags])
     assert result.exit_code == 0, result.output
     written = json.loads((tmp_path / "scores.json").read_text())
-    assert pick(written, "map_15 ap3d") == [25, ap3d] and written["incomplete_labels"] == bool(flags)
+    assert pick(written, "map_15 ap3d") == [25, ap3d] and written["incomplete_labels"] == (ap3d == 100)
     assert all(text in result.output for text in ("AP3D", f"{ap3d:.1f}", " - ", "Median error"))
