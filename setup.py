@@ -75,7 +75,7 @@ setup(
             "mypy",
             "pytest",
             "ruff",
-            'triton>=3.3; sys_platform == "linux"',
+            'triton; sys_platform == "linux"',
             "types-PyYAML",
         ],
     },

@@ -42,7 +42,7 @@ class MonocularDetector(Detector):
             require_geometric(self.config, settings.model)
         self.device = choose_device(settings.device)
         self.dtype = choose_dtype(settings.precision, self.device, tolerates_bfloat16=True)
-        self.network = CubeRcnn(self.config, self.device, self.dtype).eval()
+        self.network = CubeRcnn(self.config, self.device, self.dtype, blank=True).eval()
         load_weights(self.network, file.weights, settings.model)
         self.network.backbone.to(self.dtype)
         self.runs_on = f"{self.device} in {PRECISIONS[self.dtype]}"

@@ -13,14 +13,22 @@ from indoor3d_core.errors import InputError
 
 class CubeRcnn(nn.Module):
     def __init__(
-        self, config: CubeRcnnConfig, device: torch.device, dtype: torch.dtype, feature_noise: float = 0
+        self,
+        config: CubeRcnnConfig,
+        device: torch.device,
+        dtype: torch.dtype,
+        feature_noise: float = 0,
+        blank: bool = False,
     ) -> None:
-        """`dtype` is that of the frozen model. The rest is float32, to be run under `mixed_precision`."""
+        """`dtype` is that of the frozen model. The rest is float32, to be run under `mixed_precision`.
+
+        With `blank`, ControlNets are only memory, in `dtype`, which `load_weights` must fill.
+        """
         super().__init__()
         self.backbone: Backbone = (
             Dinov2Backbone(config.backbone, device, dtype, feature_noise)
             if isinstance(config.backbone, Dinov2Config)
-            else DiffusionBackbone(config.backbone, device, dtype)
+            else DiffusionBackbone(config.backbone, device, dtype, blank)
         )
         if len(config.head.anchor_sizes) != self.backbone.levels:
             raise InputError(

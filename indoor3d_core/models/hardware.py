@@ -55,6 +55,7 @@ def limit_threads(threads: int | None) -> None:
     """
     if threads:
         import cv2
+        import scipy.linalg  # noqa: F401 (Numba loads this second BLAS later, and only a loaded one can be limited)
         from threadpoolctl import threadpool_limits
 
         cv2.setNumThreads(threads)

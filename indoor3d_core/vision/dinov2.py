@@ -24,19 +24,23 @@ PATCHES = 24 * 18
 
 def cached() -> Path | None:
     """Return the folder of the backbone's files, if they need no download."""
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub import constants
 
-    paths = [try_to_load_from_cache(REPOSITORY, name) for name in FILES]
-    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
+    # The hub's documented layout. Its own look-up would import an HTTP client, at every start of a node.
+    repository = Path(constants.HF_HUB_CACHE, "models--" + REPOSITORY.replace("/", "--"))
+    if not (revision := repository / "refs" / "main").is_file():
+        return None
+    folder = repository / "snapshots" / revision.read_text(encoding="utf-8").strip()
+    return folder if all((folder / name).is_file() for name in FILES) else None
 
 
 def fetch() -> Path:
     """Return the folder of the backbone's files. The network is used only if they are not cached."""
+    if folder := cached():
+        return folder
     from huggingface_hub import hf_hub_download
 
     try:
-        if folder := cached():
-            return folder
         paths = [hf_hub_download(REPOSITORY, name) for name in FILES]
     except Exception as error:  # the hub's errors share no base class across its versions
         raise InputError(
