@@ -23,9 +23,11 @@ NAMES = (*SIZES, ROOM, FLOOR)
 MOST_SCANS = 3
 """Rooms and floors take seconds, so there are fewer of them than of frames."""
 SCAN_VIEWS = ViewOptions((320, 240), (320, 240), views_per_room=12)
-SCAN_SPACING = 0.025
-"""Metres between a scan's points, about as in ScanNet's meshes."""
+SCAN_SPACING = 0.03
+"""Metres between a scan's points."""
 FLOOR_PLAN = (5, 2)
+CORRIDOR = 2.0
+"""Metres between a floor's rooms, so that they share no coarse voxels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +77,8 @@ def _room(seed: int, index: int) -> Cloud:
 
 
 def _floor(room: Cloud) -> Cloud:
-    """Lay ten copies of a room side by side, so that the floor is just ten times the work."""
+    """Lay ten copies of a room side by side, so that the floor is ten times the work."""
     assert room.rgb is not None
-    places = [(column, row, 0) for column, row in np.ndindex(FLOOR_PLAN)] * np.ptp(room.xyz, axis=0)
+    places = [(column, row, 0) for column, row in np.ndindex(FLOOR_PLAN)] * (np.ptp(room.xyz, axis=0) + CORRIDOR)
     xyz = (places[:, None] + room.xyz).reshape(-1, 3).astype(np.float32)
     return Cloud(xyz, np.tile(room.rgb, (len(places), 1)))
