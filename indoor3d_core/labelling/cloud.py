@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from indoor3d_core.geometry.frame import Frame
+from indoor3d_core.geometry.frame import DepthImage, Frame
 from indoor3d_core.geometry.gravity import spread_rows
 from indoor3d_core.geometry.points import frame_points, point_colours
 from indoor3d_core.geometry.transforms import Array
@@ -14,6 +15,8 @@ FINEST, MOST_POINTS = 0.02, 2_000_000
 POINTS_PER_FRAME, FRAMES_PER_MERGE = 30_000, 16
 BLOCK, FARTHER = 0.3, 1.5
 """Depth noise grows with distance. In a block of this side, readings this much farther than the nearest are dropped."""
+EDGE = 0.08
+"""Where depth steps by this share, readings fly between the two surfaces. Over a drive they would add up to fog."""
 HEADROOM = 2.2
 """Metres above the floor. What is higher would hide the rooms from above."""
 
@@ -30,8 +33,10 @@ class FusedCloud:
         self._parts = [np.zeros(0, _READING)]
 
     def add(self, frame: Frame, scene_from_frame: Array, max_range: float | None) -> None:
+        assert frame.depth is not None
         points, rows = frame_points(frame, scene_from_frame, max_range)
-        chosen = spread_rows(len(points), POINTS_PER_FRAME)
+        smooth = np.flatnonzero(~_edges(frame.depth).ravel()[rows])
+        chosen = smooth[spread_rows(len(smooth), POINTS_PER_FRAME)]
         readings, eye = np.zeros(len(chosen), _READING), scene_from_frame[:3, 3]
         colours = point_colours(frame, scene_from_frame, points[chosen], rows[chosen])
         readings["xyz"], readings["rgb"] = points[chosen], _GREY if colours is None else colours
@@ -73,6 +78,12 @@ class FusedCloud:
             readings = _first_of_each_cell(readings, self._side)
         self._parts = [readings]
         return readings
+
+
+def _edges(depth: DepthImage) -> Array:
+    valid, around = np.isfinite(depth.metres) & (depth.metres > 0), np.ones((3, 3), np.uint8)
+    farthest = cv2.dilate(np.where(valid, depth.metres, 0), around)
+    return farthest / (1 + EDGE) > cv2.erode(np.where(valid, depth.metres, np.inf), around)
 
 
 def _first_of_each_cell(readings: Array, side: float) -> Array:

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from pydantic import PositiveFloat
 
+from indoor3d_core.evaluation.class_names import Spelling
 from indoor3d_core.geometry.frame import Detections, Frame
 from indoor3d_core.geometry.transforms import rigid
 from indoor3d_core.io.frame_folder import write_frame_folder
@@ -73,7 +74,7 @@ def relabel_drive(drive: Path) -> Tally:
     """Label the frames with the objects that labelCloud's files hold now. Those files are only read."""
     manifest, objects = read_record(Manifest, drive / MANIFEST), labelcloud.read_objects(drive / PROJECT)
     edited = checksum(read_json(drive / PROJECT / labelcloud.LABELS)) != manifest.proposal
-    objects = objects.transformed(rigid(translation=manifest.cloud_origin))
+    objects = Spelling(manifest.classes).of(objects).transformed(rigid(translation=manifest.cloud_origin))
     tally = label_folders(drive, objects, {"model": manifest.model, "edited": edited}, manifest.max_range)
     with replacing(drive / OBJECTS) as draft:
         line = detections_record(Detections(objects, manifest.fixed_frame, None, None, 0.0))

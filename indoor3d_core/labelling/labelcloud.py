@@ -48,7 +48,7 @@ class _Size(_Entry):
 
 
 class _Object(_Entry):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$")]
     centroid: _Vector
     dimensions: _Size
     rotations: _Vector

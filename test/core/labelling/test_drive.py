@@ -135,7 +135,7 @@ def test_a_correction_reaches_every_frame_and_is_left_as_it_was_saved(drive):
         return json.loads((drive / "000000" / "frame.json").read_text())["labelled_by"]
 
     assert mark()["model"] == "tr3d-ff-lite" and not mark()["edited"]
-    labelcloud.write_objects(drive / PROJECT, both(replace(CHAIR, classes=("desk",)), CRATE, box(y=-9)))
+    labelcloud.write_objects(drive / PROJECT, both(replace(CHAIR, classes=("Desk ",)), CRATE, box(y=-9)))
     saved = contents(drive / PROJECT)
     tally = relabel_drive(drive)
     assert [each.classes for each in labels_in(drive)] == [("desk", "crate")] * 6
