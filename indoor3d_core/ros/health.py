@@ -18,7 +18,7 @@ SILENCE_S = 5.0
 """Seconds without a result after which a node warns, and between such warnings."""
 REPEAT_S = 60.0
 """Seconds before the same error is logged again."""
-_TIMED_RESULTS = 9
+TIMED_RESULTS = 9
 """Diagnostics give the median times of this many results."""
 
 
@@ -45,9 +45,13 @@ class Timing:
     """What one result took, in milliseconds."""
 
     latency_ms: float
-    """From paired messages to boxes, with the wait for the model."""
+    """From the last message's callback to boxes, with the wait for the model."""
     inference_ms: float
     """Decoding, the model and tracking."""
+    model_ms: float
+    """The model and tracking alone."""
+    outside_ms: float
+    """From the last message's callback until the detections are published, less `model_ms`."""
     colour_offset_ms: float | None
     """The colour image's stamp less the input's, if there are both."""
 
@@ -61,7 +65,7 @@ class Health:
         self._inputs, self._logger, self._errors, self._runs_on = inputs, logger, errors, detector.runs_on
         self._colour = "image" if detector.uses_image else "points" if detector.uses_point_colours else "none"
         self._published = self._failed = 0
-        self._timings: deque[Timing] = deque(maxlen=_TIMED_RESULTS)
+        self._timings: deque[Timing] = deque(maxlen=TIMED_RESULTS)
         self._result_at = self._warned_at = self._reported_at = monotonic()
         self._reported: Counter[str] = Counter()
         self._incompatibilities: list[str] = []
@@ -91,6 +95,8 @@ class Health:
             "output rate (Hz)": f"{new['output'] / seconds:.1f}",
             "latency (ms)": self._median("latency_ms"),
             "inference (ms)": self._median("inference_ms"),
+            "model (ms)": self._median("model_ms", 2),
+            "outside the model (ms)": self._median("outside_ms", 2),
             "colour offset (ms)": self._median("colour_offset_ms"),
             "published": counts["output"],
             "dropped": dropped.total(),
@@ -104,9 +110,9 @@ class Health:
         pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
         return DiagnosticStatus(level=level, message=summary, hardware_id=self._runs_on, values=pairs)
 
-    def _median(self, name: str) -> str:
+    def _median(self, name: str, decimals: int = 1) -> str:
         values = [value for timing in self._timings.copy() if (value := getattr(timing, name)) is not None]
-        return f"{median(values):.1f}" if values else ""
+        return f"{median(values):.{decimals}f}" if values else ""
 
     def _judge(self, now: float, dropped: Counter[str]) -> tuple[bytes, str]:
         known, self._incompatibilities = self._incompatibilities, self._inputs.incompatibilities()
