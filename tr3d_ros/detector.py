@@ -120,7 +120,11 @@ class Tr3dDetector(Detector):
                 self._leave_float16()
                 predictions = self.network([scene])
         with stage("NMS"):
-            return select_boxes(predictions, self.config).transformed(invert(scene_from_frame))
+            boxes = select_boxes(predictions, self.config)
+        if self.network.rescorer:
+            with stage("head"):
+                boxes = self.network.rescorer.rescored(boxes, scene)
+        return boxes.transformed(invert(scene_from_frame))
 
     def warm_up(self) -> None:
         camera, level = Camera(64, 48, 60, 60, 32, 24), levelling(up=(0, -1, 0))

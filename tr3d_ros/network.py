@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from indoor3d_core.vision.dinov2 import Dinov2
 from tr3d_ros.config import Tr3dConfig
 from tr3d_ros.fusion import Fusion
+from tr3d_ros.rescoring import Rescorer
 from tr3d_ros.resnet_fpn import ResnetFpn
 from tr3d_ros.scene import FEATURE_CHANNELS, Scene
 from tr3d_ros.sparse.engine import Engine
@@ -74,10 +75,12 @@ class Tr3d(nn.Module):
         super().__init__()
         self.config, self.engine = config, engine
         self.stem = Convolution(FEATURE_CHANNELS[config.point_features], config.stem_width, engine)
-        self.fusion = None
+        self.fusion, self.rescorer = None, None
         if config.image_backbone:
             channels = IMAGE_BACKBONES[config.image_backbone].channels
             self.fusion = Fusion(channels, config.image_components, config.stem_width)
+            if config.rescoring_components:
+                self.rescorer = Rescorer(channels, config.rescoring_components, tuple(config.classes))
         self.layers = nn.ModuleList()
         inputs = config.stem_width
         for index, (width, count) in enumerate(zip(config.widths, config.blocks, strict=True)):

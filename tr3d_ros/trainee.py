@@ -94,15 +94,20 @@ class Tr3dTrainee(Trainee[Frame]):
         if not (samples := [(scene, targets) for scene, targets in samples if scene]):
             return {}
         scenes, targets = zip(*samples, strict=True)
-        return detection_losses(self.network(scenes), targets, self.config)
+        losses = detection_losses(self.network(scenes), targets, self.config)
+        if self.network.rescorer:
+            boxes, labels = [each.boxes for each in targets], [each.labels for each in targets]
+            if (loss := self.network.rescorer.loss(scenes, boxes, labels)) is not None:
+                losses["patch"] = loss
+        return losses
 
     def calibrate(self, frames: Iterator[Frame]) -> None:
-        whitening = self.network.fusion and self.network.fusion.whitening
-        if isinstance(whitening, Whitening) and not whitening.basis.any():
+        if fresh := [each for each in self.network.modules() if isinstance(each, Whitening) and not each.basis.any()]:
             images = islice(filter(None, map(self._image, map(stood_upright, frames))), WHITENING_FRAMES)
             if not (features := [image.values.flatten(0, 1) for image in images]):
                 raise InputError("The model fuses image features, but no training frame has colour. Add some that do.")
-            whitening.fit(torch.cat(features))
+            for whitening in fresh:
+                whitening.fit(torch.cat(features))
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         layers = (module for module in self.network.modules() if isinstance(module, Convolution))
@@ -115,16 +120,16 @@ class Tr3dTrainee(Trainee[Frame]):
         card = ModelCard(
             architecture=ARCHITECTURE,
             config=self.config.model_dump(),
-            thresholds=dict.fromkeys(self.classes, self.recipe.score_threshold),
+            thresholds=self.recipe.thresholds(self.classes),
             notes=self._notes,
         )
         stored_backbone = self._image_weights if self.config.image_backbone == "resnet50-fpn" else {}
         write_model(ModelFile(card, compact(self.network) | stored_backbone), path)
 
     def _inherit(self, weights: Weights, classes: list[str]) -> None:
-        """Take over another model's weights. Only the fusion and the rows of new classes may be missing."""
+        """Take over another model's weights. Only the image's parts and the rows of new classes may be missing."""
         for key, own in self.network.state_dict().items():
-            if key.startswith("classify."):
+            if key.startswith(("classify.", "rescorer.classify.")) and key in weights:
                 for row, name in enumerate(self.classes):
                     if name in classes:
                         own[row] = weights[key][classes.index(name)]
@@ -132,7 +137,7 @@ class Tr3dTrainee(Trainee[Frame]):
                 own.copy_(weights[key])
             elif key == "fusion.norm.weight":
                 own.fill_(NEW_FUSION_SCALE)
-            elif not key.startswith("fusion."):
+            elif not key.startswith(("fusion.", "rescorer.")):
                 raise InputError(
                     f"The recipe's model differs from {self.recipe.start_from} in the shape of {key}. "
                     "Keep its widths and blocks, or remove start_from."

@@ -1,6 +1,9 @@
 # indoor3d train config/train/tr3d-lite.yaml --out tr3d-lite.safetensors
 model:
-  classes: {bed: 1, table: 1, sofa: 1, chair: 0, toilet: 0, desk: 1, dresser: 0, night_stand: 0, bookshelf: 1, bathtub: 0}
+  classes: {
+    bed: 1, table: 1, sofa: 1, chair: 0, toilet: 0, desk: 1, dresser: 0, night_stand: 0, bookshelf: 1, bathtub: 0,
+    cabinet: 0, counter: 1, door: 0, refrigerator: 0, sink: 0, stove: 0, television: 0, bin: 0
+  }
   voxel_size: 0.05
   point_features: geometry
   ray_spacing: 0.006
@@ -12,16 +15,18 @@ model:
   generative: false
   nearest_box_only: false
   centre_penalty: euclidean
-  candidates: 300
+  candidates: 400
   candidate_share: 0.05
   nms_iou: 0.25
   merge_boxes: true
   tolerates_bfloat16: true
 data:
-  - rendered: {frames: 75000, seed: 10}
-augmentation: {as_scan: 0.25}
+  - {rendered: {frames: 120000, seed: 10}, weight: 0.985}
+  - {rendered: {frames: 2400, seed: 11, scans: true}, weight: 0.015}
+augmentation: {as_scan: 0.15}
 steps: 16000
-batch: 12
+batch: 16
+average_steps: 1000
 score_threshold: 0.4
 optimiser: {learning_rate: 2.5e-3}
 notes: >-

@@ -104,7 +104,7 @@ class DetectionTrainee(Trainee[Frame]):
         card = ModelCard(
             architecture=DETECTOR,
             config=self.config.model_dump(mode="json"),
-            thresholds=dict.fromkeys(self.config.classes, self.recipe.score_threshold),
+            thresholds=self.recipe.thresholds(self.config.classes),
             notes=self._notes,
         )
         write_model(ModelFile(card, compact(self.network)), path)

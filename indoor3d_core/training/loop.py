@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 
+from indoor3d_core.allocator import keep_freed_memory
 from indoor3d_core.errors import InputError
 from indoor3d_core.models.model_file import check_new_model_path
 from indoor3d_core.processes import Processes
@@ -48,6 +49,7 @@ def train(
             check_new_model_path(out, recipe.writes_folder)
             if device.index is not None:
                 torch.cuda.set_device(device)
+            keep_freed_memory()
             torch.manual_seed(recipe.seed)
             torch.set_flush_denormal(True)  # the gradients of easy negatives are tiny, and a CPU crawls through those
             with processes.in_turn():

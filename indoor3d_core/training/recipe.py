@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -158,7 +159,8 @@ class Recipe(Record):
     """If set, the saved weights are an exponential average over about this many last steps."""
     seed: NonNegativeInt = 0
     score_threshold: Share = 0.3
-    """Stored in the model as each class's default."""
+    """Stored in the model as the default of each class that `class_thresholds` lacks."""
+    class_thresholds: dict[str, Share] = Field(default_factory=dict)
     notes: str = ""
     """Stored in the model: what it was trained on, and whom to credit."""
 
@@ -167,6 +169,9 @@ class Recipe(Record):
         if (self.steps is None) == (self.epochs is None):
             raise ValueError("give one of steps and epochs")
         return self
+
+    def thresholds(self, classes: Sequence[str]) -> dict[str, float]:
+        return {name: self.class_thresholds.get(name, self.score_threshold) for name in classes}
 
     def notes_after(self, inherited: str) -> str:
         """Return a model's notes. The starting model's credits and terms hold for whatever is made from it."""
