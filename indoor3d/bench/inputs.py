@@ -26,8 +26,8 @@ SCAN_VIEWS = ViewOptions((320, 240), (320, 240), views_per_room=12)
 SCAN_SPACING = 0.03
 """Metres between a scan's points."""
 FLOOR_PLAN = (5, 2)
-CORRIDOR = 2.0
-"""Metres between a floor's rooms, so that they share no coarse voxels."""
+ROOM_GRID = 1.28
+"""Metres. A floor's rooms are whole steps of this apart, so that they fall into voxels alike and share none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,7 @@ def _room(seed: int, index: int) -> Cloud:
 def _floor(room: Cloud) -> Cloud:
     """Lay ten copies of a room side by side, so that the floor is ten times the work."""
     assert room.rgb is not None
-    places = [(column, row, 0) for column, row in np.ndindex(FLOOR_PLAN)] * (np.ptp(room.xyz, axis=0) + CORRIDOR)
+    pitch = ROOM_GRID * (np.ptp(room.xyz, axis=0) // ROOM_GRID + 2)
+    places = pitch * [(column, row, 0) for column, row in np.ndindex(FLOOR_PLAN)]
     xyz = (places[:, None] + room.xyz).reshape(-1, 3).astype(np.float32)
     return Cloud(xyz, np.tile(room.rgb, (len(places), 1)))

@@ -84,8 +84,8 @@ def test_what_cannot_run_is_refused(command, monkeypatch, options, message):
 def test_a_floor_is_ten_rooms_side_by_side():
     (room,), (floor,) = (inputs.rendered_input(name, 3, 1).frames for name in ("room", "floor"))
     assert len(floor.cloud.xyz) == 10 * len(room.cloud.xyz) > 200_000
-    extent = (np.ptp(room.cloud.xyz, axis=0) + inputs.CORRIDOR) * (5, 2, 1) - inputs.CORRIDOR
-    np.testing.assert_allclose(np.ptp(floor.cloud.xyz, axis=0), extent, rtol=1e-4)
+    one, ten = (len(np.unique(each.cloud.xyz // 0.32 @ (1e6, 1e3, 1))) for each in (room, floor))
+    assert ten == pytest.approx(10 * one, rel=0.01)
 
 
 def test_contenders_take_turns_on_the_same_frames(frames):
