@@ -1,7 +1,10 @@
 # indoor3d train config/train/mono-lite.yaml --out mono-lite.safetensors
 architecture: cube-rcnn
 model:
-  classes: [bed, table, sofa, chair, toilet, desk, dresser, night_stand, bookshelf, bathtub]
+  classes: [
+    bed, table, sofa, chair, toilet, desk, dresser, night_stand, bookshelf, bathtub,
+    cabinet, counter, door, refrigerator, sink, stove, television, bin
+  ]
   backbone: {name: dinov2-small, components: 256}
   head:
     anchor_sizes: [[24, 48, 96, 192]]
@@ -18,12 +21,13 @@ model:
     ignores_hard_labels: false
   dense_depth_weight: 2
 data:
-  - {rendered: {frames: 14000, seed: 20, colour: true}, weight: 0.6}
-  - {rendered: {frames: 10000, seed: 21, colour: true, varied_cameras: true}, weight: 0.4}
+  - {rendered: {frames: 22000, seed: 20, colour: true}, weight: 0.72}
+  - {rendered: {frames: 8000, seed: 21, colour: true, varied_cameras: true}, weight: 0.28}
 # A mirrored map of cached features is not that of the mirrored picture.
 augmentation: {feature_noise: 0.3, mirror: 0}
-steps: 3000
+steps: 12000
 batch: 12
+average_steps: 1000
 score_threshold: 0.4
 optimiser: {learning_rate: 2.0e-3}
 notes: >-

@@ -3,14 +3,16 @@ start_from: tr3d-lite
 model:
   image_backbone: dinov2-small
   image_components: 64
+  rescoring_components: 256
   sample_at: centroid
 data:
-  - {rendered: {frames: 14000, seed: 20, colour: true}, weight: 0.85}
+  - {rendered: {frames: 22000, seed: 20, colour: true}, weight: 0.85}
   # Frames without a picture keep the network from leaning on rendered colour alone.
-  - {rendered: {frames: 75000, seed: 10}, weight: 0.15}
+  - {rendered: {frames: 120000, seed: 10}, weight: 0.15}
 augmentation: {as_scan: 0.15, feature_noise: 0.3}
-steps: 3000
-batch: 12
+steps: 4000
+batch: 16
+average_steps: 500
 seed: 1
 score_threshold: 0.4
 optimiser: {learning_rate: 1.2e-3}
