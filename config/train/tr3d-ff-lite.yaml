@@ -10,7 +10,7 @@ data:
   # Frames without a picture keep the network from leaning on rendered colour alone.
   - {rendered: {frames: 120000, seed: 10}, weight: 0.15}
 augmentation: {as_scan: 0.15, feature_noise: 0.3}
-steps: 4000
+steps: 3000
 batch: 16
 average_steps: 500
 seed: 1

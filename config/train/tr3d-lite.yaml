@@ -24,7 +24,7 @@ data:
   - {rendered: {frames: 120000, seed: 10}, weight: 0.985}
   - {rendered: {frames: 2400, seed: 11, scans: true}, weight: 0.015}
 augmentation: {as_scan: 0.15}
-steps: 16000
+steps: 13500
 batch: 16
 average_steps: 1000
 score_threshold: 0.4
