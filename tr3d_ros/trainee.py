@@ -139,6 +139,8 @@ class Tr3dTrainee(Trainee[Frame]):
                 )
 
     def _image(self, frame: Frame, rng: np.random.Generator | None = None) -> FeatureMap | None:
+        if self.config.image_backbone == "resnet50-fpn" and frame.cloud and not frame.colour:
+            raise InputError(f"The scene {frame.name} has no picture, but TR3D+FF needs one. See docs/datasets.md.")
         if not (self._encode and frame.colour):
             return None
         if rng and self.config.image_backbone == "resnet50-fpn":

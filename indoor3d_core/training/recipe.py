@@ -58,6 +58,8 @@ class DataSource(Record):
     """This source's part of each batch, relative to the others."""
     share: Annotated[float, Field(gt=0, le=1)] = 1
     """Of its frames that are used. The choice is random but fixed, and a smaller share is part of a larger one."""
+    most_frames: PositiveInt | None = None
+    """More than this many are thinned in the same way."""
 
     @model_validator(mode="after")
     def _check(self) -> DataSource:

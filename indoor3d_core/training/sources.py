@@ -78,7 +78,7 @@ def source_entries(source: DataSource, monocular: bool) -> list[Entry]:
     datasets = datasets or [FrameFolders(source_folders(source, monocular), source.rendered is not None)]
     entries = [Entry(dataset, index) for dataset in datasets for index in range(len(dataset))]
     chosen = np.random.default_rng(0).permutation(len(entries))[: max(1, round(source.share * len(entries)))]
-    return [entries[index] for index in np.sort(chosen)]
+    return [entries[index] for index in np.sort(chosen[: source.most_frames])]
 
 
 def source_folders(source: DataSource, monocular: bool) -> list[Path]:

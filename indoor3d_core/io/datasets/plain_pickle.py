@@ -60,7 +60,9 @@ def _holding(values: Array) -> _Array:
     return array
 
 
-class _PlainUnpickler(pickle.Unpickler):
+class _PlainUnpickler(pickle._Unpickler):
+    """The one written in Python, since one wrong byte can make the C one allocate tens of gigabytes."""
+
     def find_class(self, module: str, name: str) -> Any:
         if not (stand_in := _STAND_INS.get((module.replace("numpy._core", "numpy.core"), name))):
             raise ValueError(f"it asks for {module}.{name}, and no code in a pickle is run")

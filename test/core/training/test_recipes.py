@@ -8,15 +8,17 @@ import pytest
 
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
+from indoor3d_core.geometry.frame import Cloud, Frame
 from indoor3d_core.geometry.transforms import transform_points
 from indoor3d_core.io.frame_folder import write_frame_folders
 from indoor3d_core.models.catalogue import CATALOGUE
 from indoor3d_core.models.downloads import model_path
 from indoor3d_core.models.model_file import read_model
 from indoor3d_core.schema import merged
-from indoor3d_core.training.augmentation import augment
+from indoor3d_core.training.augmentation import augment, with_drawn_points
 from indoor3d_core.training.data import TrainingFrames
-from indoor3d_core.training.recipe import Augmentation, Recipe, read_stages
+from indoor3d_core.training.recipe import Augmentation, DataSource, Recipe, read_stages
+from indoor3d_core.training.sources import source_entries
 
 RECIPES = Path(__file__).parents[3] / "config" / "train"
 
@@ -72,6 +74,32 @@ def test_frames_are_drawn_by_source_weight_and_rarity(tmp_path, rendered_frames)
     assert counts[0] / counts[1] == pytest.approx(9**0.3, rel=0.01)
     with pytest.raises(InputError, match="has a label of the model's classes"):
         TrainingFrames(recipe, ["other"], colour=False)
+
+
+def test_a_share_of_the_frames_is_fixed_and_nested(tmp_path, rendered_frames):
+    write_frame_folders([replace(rendered_frames[0], colour=None)] * 20, tmp_path / "a")
+    half, tenth, few = (
+        {entry.index for entry in source_entries(DataSource(folders=tmp_path / "a", **limit), monocular=False)}
+        for limit in ({"share": 0.5}, {"share": 0.1}, {"most_frames": 5})
+    )
+    assert (len(tenth), len(few), len(half)) == (2, 5, 10) and tenth < few < half
+
+
+def test_new_data_replaces_a_users_sources_and_keeps_the_rendered_ones(tmp_path):
+    (tmp_path / "r.yaml").write_text("epochs: 2\ndata: [{folders: a, weight: 3}, {rendered: {frames: 5}}]")
+    recipe = read_stages(tmp_path / "r.yaml", {"steps": 4, "data": [{"folders": "/b"}, {"bag": "/c"}]})[""]
+    assert [source.weight for source in recipe.data] == [1.5, 1.5, 1] and recipe.data[2].rendered
+    assert (recipe.steps, recipe.epochs) == (4, None)
+
+
+def test_points_are_drawn_with_their_colours(rendered_frames):
+    values, rng = np.arange(200).repeat(3).reshape(-1, 3), np.random.default_rng(0)
+    frame = Frame(cloud=Cloud(values.astype(np.float32), values.astype(np.uint8)))
+    few, many = (with_drawn_points(frame, Augmentation(points=count), rng).cloud for count in (50, 300))
+    assert len(np.unique(few.xyz)) == 50 and len(many.xyz) == 300 and np.array_equal(many.xyz, many.rgb)
+    counts = [len(with_drawn_points(frame, Augmentation(least_points=0.33), rng).cloud.xyz) for _ in range(50)]
+    assert 66 <= min(counts) < 90 and max(counts) > 180
+    assert np.count_nonzero(with_drawn_points(rendered_frames[0], Augmentation(points=50), rng).depth.metres) == 50
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,0 +1,27 @@
+# indoor3d train config/train/tr3d-s3dis.yaml --data-root mmdetection3d/data --out tr3d-s3dis.safetensors
+# TR3D on S3DIS, as its authors configure it. Score it on s3dis/s3dis_infos_Area_5.pkl.
+# Unstated: the seed.
+model:
+  classes: {table: 1, chair: 0, sofa: 1, bookcase: 1, board: 0}
+  rotated: false
+  max_points: 100000
+data:
+  - dataset:
+      - s3dis/s3dis_infos_Area_1.pkl
+      - s3dis/s3dis_infos_Area_2.pkl
+      - s3dis/s3dis_infos_Area_3.pkl
+      - s3dis/s3dis_infos_Area_4.pkl
+      - s3dis/s3dis_infos_Area_6.pkl
+augmentation: {points: 100000, mirror: 0.5, mirror_y: 0.5, turn: 0, scale: 0.05, shift: 0, normal_shift: 0.1, tilt: 0}
+epochs: 156  # the authors' 12, each of 13 passes
+optimiser:
+  name: adamw
+  learning_rate: 1.0e-3
+  weight_decay: 1.0e-4
+  warm_up_steps: 1
+  decay_share: 0
+  drops: [0.666667, 0.916667]  # after 8 and 11 of the 12 epochs
+  max_gradient_norm: 10
+batch: 16
+class_balance: 0
+notes: Trained on S3DIS, whose terms apply.
