@@ -1,5 +1,6 @@
 """What the protocols share: each class is scored alone, on its detections of all frames in order of score."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -24,20 +25,24 @@ class Ranking:
     """One class's detections, each with a row of outcomes: one for every way of matching, such as an IoU threshold."""
 
     def __init__(self) -> None:
-        self._scores: list[Array] = []
-        self._outcomes: list[Array] = []
+        # Packed, because a small array kept from every frame would hold on to the freed memory around it.
+        self._scores, self._outcomes = array("d"), bytearray()
+        self._row_shape: tuple[int, ...] = ()
 
     def add(self, scores: Array, outcomes: Array) -> None:
-        self._scores.append(scores)
-        self._outcomes.append(outcomes)
+        self._scores.extend(scores.tolist())
+        self._outcomes += outcomes.astype(np.int8).tobytes()
+        self._row_shape = outcomes.shape[1:]
 
     def extend(self, other: "Ranking") -> None:
         self._scores += other._scores
         self._outcomes += other._outcomes
+        self._row_shape = other._row_shape
 
     def outcomes(self) -> Array:
-        """Return the rows, the best score first. Equal scores stay in the order in which they were added."""
-        return np.concatenate(self._outcomes)[np.argsort(-np.concatenate(self._scores), kind="stable")]
+        """Return the int8 rows, the best score first. Equal scores stay in the order in which they were added."""
+        rows = np.frombuffer(self._outcomes, np.int8).reshape(-1, *self._row_shape)
+        return rows[np.argsort(-np.array(self._scores), kind="stable")]
 
 
 def average_precision(hits: Array, labels: int) -> float:

@@ -2,7 +2,9 @@
 
 import math
 import struct
-from time import monotonic
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Lock
+from time import monotonic, sleep
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
@@ -23,7 +25,10 @@ _MOST_AWAITED = 10_000
 
 
 class AnswerRecorder:
-    """An answer's latency runs from the publication of its frame to its arrival here, so transport counts."""
+    """Listens until it is closed, on a thread of its own, since publishing may block.
+
+    An answer's latency runs from the publication of its frame to its arrival here, so transport counts.
+    """
 
     def __init__(self, node: Node, topic: str, results: Results) -> None:
         self.answers = 0
@@ -32,32 +37,41 @@ class AnswerRecorder:
         """By stamp, of the frames after the one that was answered last."""
         self._longest_s = 0.0
         node.create_subscription(Detection3DArray, topic, self._write, 1000)
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(node)
+        self._lock, self._closed = Lock(), Event()
+        self._listening = ThreadPoolExecutor(1).submit(self._listen, node)
+
+    def close(self) -> None:
+        """Raises whatever ended the listening early, such as a full disk."""
+        self._closed.set()
+        self._listening.result()
 
     def note_frame(self, cdr: bytes) -> None:
         """Call this as a frame is published. Its message begins with CDR's byte order and then the header's stamp."""
         seconds, nanoseconds = struct.unpack_from("<iI" if cdr[1] & 1 else ">iI", cdr, 4)
-        self._sent_at[seconds * SECOND + nanoseconds] = monotonic()
-        if len(self._sent_at) > _MOST_AWAITED:
-            del self._sent_at[next(iter(self._sent_at))]
-
-    def listen(self, seconds: float) -> None:
-        """Take an answer if one comes within this time."""
-        self._executor.spin_once(timeout_sec=seconds)
+        with self._lock:
+            self._sent_at[seconds * SECOND + nanoseconds] = monotonic()
+            if len(self._sent_at) > _MOST_AWAITED:
+                del self._sent_at[next(iter(self._sent_at))]
 
     def wait_for_last(self, stop: Stop) -> None:
         began = monotonic()
         while self._sent_at and not stop.requested:
             if monotonic() - began > (_PATIENCE_S + 2 * self._longest_s if self.answers else _FIRST_PATIENCE_S):
                 return
-            self.listen(0.1)
+            sleep(0.1)
+
+    def _listen(self, node: Node) -> None:
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not self._closed.is_set():
+            executor.spin_once(timeout_sec=0.1)
 
     def _write(self, message: Any) -> None:
         stamp, latency_s = stamp_of(message), math.nan
-        if stamp in self._sent_at:
-            latency_s = monotonic() - self._sent_at[stamp]
-            self._longest_s = max(self._longest_s, latency_s)
-            self._sent_at = {later: sent for later, sent in self._sent_at.items() if later > stamp}
-        self._results.write(Detections(boxes_from_message(message), frame_of(message), stamp, None, 1000 * latency_s))
         self.answers += 1
+        with self._lock:
+            if stamp in self._sent_at:
+                latency_s = monotonic() - self._sent_at[stamp]
+                self._longest_s = max(self._longest_s, latency_s)
+                self._sent_at = {later: sent for later, sent in self._sent_at.items() if later > stamp}
+        self._results.write(Detections(boxes_from_message(message), frame_of(message), stamp, None, 1000 * latency_s))

@@ -57,6 +57,7 @@ def main(stop: Stop) -> int:
             if options.record:
                 topic, path = options.record
                 player.recorder = AnswerRecorder(player.node, topic, stack.enter_context(open_results(path)))
+                stack.callback(player.recorder.close)
             if player.wait_for(options.wait_for):
                 player.play(options.loop)
     except InputError as error:
@@ -101,13 +102,13 @@ class BagPlayer:
             self._publishers[role].publish(data)
         while self._play_once() and loop:
             sleep(TICK_S)
+        if self.recorder:  # first, since rclpy keeps other threads from running while it waits for acknowledgements
+            self.recorder.wait_for_last(self._stop)
         if not self._stop.requested:
             for publisher in self._publishers.values():
                 publisher.wait_for_all_acked(Duration(seconds=3))
             logger.info(f"The bag has ended. {self._bag.damage()}".strip())
-        if self.recorder:
-            self.recorder.wait_for_last(self._stop)
-            if not (self.recorder.answers or self._stop.requested):
+            if self.recorder and not self.recorder.answers:
                 raise InputError("The node published no detections, so there is nothing to score. Its log says why.")
 
     def _play_once(self) -> bool:
@@ -118,12 +119,11 @@ class BagPlayer:
             due_at, previous_ns = max(due_at + gap_s, monotonic() - _MOST_BEHIND_S), recorded_ns
             while (early_s := due_at - monotonic()) > 0 and not self._stop.requested:
                 self._tick(recorded_ns - round(early_s * self._rate * SECOND))
-                (self.recorder.listen if self.recorder else sleep)(min(early_s, TICK_S))
+                sleep(min(early_s, TICK_S))
             if self._stop.requested:
                 return False
             self._tick(recorded_ns)
             if self.recorder and topic == self._lead:
-                self.recorder.listen(0)  # a player that is behind never waits
                 self.recorder.note_frame(data)
             self._publishers[role].publish(data)
         return True

@@ -230,7 +230,7 @@ def test_what_a_node_publishes_for_a_bag_is_scored_with_its_drops(
     given = {"bag": str(bag), "score": str(tmp_path / "live"), "min_map": "10"}
     scoring, roles = Scoring.of(given), ("depth", "depth_camera_info", "tf")
     with start_node(score_threshold=0.01, precision="fp32", max_rate=max_rate) as node:
-        options = ["--wait-for", f"{node.namespace}/tr3d_node", "--record", node.topics["detections"]]
+        options = ["--wait-for", f"{node.namespace}/tr3d_node", "--record", f"{node.namespace}/detections"]
         moves = [word for name in (*roles, "clock") for word in ("-r", f"/{name}:={node.namespace}/{name}")]
         with running([*PLAYER, bag, *options, scoring.detections, "--ros-args", *moves]) as player:
             node.wait(lambda: player.poll() is not None)
