@@ -65,7 +65,7 @@ def main() -> None:
     extras = {"label": ["--model", options.model], "train": ["--start-from", options.model]}
     extras["train"] += ["--steps", options.steps] if options.steps else []
     for words in documented_route():
-        print(f"$ {shlex.join(words)}", flush=True)
+        print(f"$ {' '.join(words)}", flush=True)
         if words[:2] == ["indoor3d", "label"]:
             truth, drive = record(folder / words[2], render_drive(TAUGHT_SEED, options.rooms, rate=4)), words[3]
         if words[0] == "indoor3d":

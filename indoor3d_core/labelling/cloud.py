@@ -21,6 +21,7 @@ HEADROOM = 2.2
 """Metres above the floor. What is higher would hide the rooms from above."""
 
 _READING = np.dtype([("xyz", "f4", 3), ("rgb", "u1", 3), ("distance", "f4")])
+_PLY_FIELDS = [("x", "f4"), ("y", "f4"), ("z", "f4"), ("red", "u1"), ("green", "u1"), ("blue", "u1")]
 _AXIS_BITS = 21
 _GREY = 128
 
@@ -66,8 +67,8 @@ class FusedCloud:
         from plyfile import PlyData, PlyElement
 
         readings = self.readings()
-        colours, names = (readings["rgb"].T, ["red", "green", "blue"]) if self._coloured else ((), [])
-        vertices = np.rec.fromarrays([*readings["xyz"].T, *colours], names=["x", "y", "z", *names])
+        columns = [*readings["xyz"].T, *(readings["rgb"].T if self._coloured else ())]
+        vertices = np.rec.fromarrays(columns, _PLY_FIELDS[: len(columns)])
         PlyData([PlyElement.describe(vertices, "vertex")]).write(str(path))
 
     def _merge(self) -> Array:

@@ -62,7 +62,7 @@ def label_drive(frames: Iterable[Frame], detector: Detector, out: Path, spacing:
             model=Path(settings.model).name,
             classes=detector.classes,
             fixed_frame=fixed,
-            cloud_origin=tuple(origin),
+            cloud_origin=(origin[0], origin[1], origin[2]),
             max_range=settings.max_range or None,
             proposal=checksum(read_json(folder / PROJECT / labelcloud.LABELS)),
         )

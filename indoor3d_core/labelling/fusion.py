@@ -30,4 +30,4 @@ class Survey:
 
 def _in_front(later: Boxes, earlier: Boxes) -> Boxes:
     """Join two sets of boxes. Where they overlap, a frame could not tell which is there, so the later one stays."""
-    return Boxes.joined([later, earlier[~(cuboid_iou(earlier, later) > MATCH).any(1)]])
+    return Boxes.joined([later, earlier[cuboid_iou(earlier, later).max(1, initial=0) <= MATCH]])
