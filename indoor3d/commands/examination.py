@@ -65,13 +65,13 @@ class Examination:
 
         gathered = None
         if self.processes.count > 1:  # frames are too large to send, so the main process reads them again to score
-            gathered = filter(
-                None, self.processes.gathered([each and answer(each) for each in run.share(self.processes)])
-            )
+            own = [None if frame is None else answer(frame) for frame in run.share(self.processes)]
+            gathered = (each for each in self.processes.gathered(own) if each is not None)
             if not self.processes.is_main:
                 return None
         for frame, unseen in self._labelled(run.frames()):
-            assessment.add(frame, unseen, *(next(gathered) if gathered else answer(frame)))
+            boxes, latency_ms = next(gathered) if gathered else answer(frame)
+            assessment.add(frame, unseen, boxes, latency_ms)
         return self._checked(assessment, run.source, thresholds)
 
     def of_recording(self, name: str, recorded: Recorded, monocular: bool) -> Assessment:

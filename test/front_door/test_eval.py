@@ -18,7 +18,7 @@ from indoor3d_core.geometry.transforms import invert, levelling, rigid
 from indoor3d_core.io.bag_types import make_message
 from indoor3d_core.io.bag_writer import FIRST_STAMP, BagWriter, write_bag
 from indoor3d_core.io.frame_folder import write_frame_folders
-from indoor3d_core.sensors.encode import detections_message
+from indoor3d_core.sensors.encode import detections_message, frame_messages
 
 STEP = 33_000_000
 CAMERA = Camera(80, 60, 60, 60, 39.5, 29.5)
@@ -239,9 +239,22 @@ def test_bad_input_gets_one_message_before_any_model_is_loaded(run, monkeypatch,
     assert re.fullmatch(f"indoor3d: .*{cause}.*\n", run(f"eval drive {options}", status=2))
 
 
-def test_a_bags_own_labels_that_fit_nothing_get_a_message(run):
-    write_bag("lamps", [wall(0, [box("lamp")])])
-    assert "labels are of lamp" in run("eval lamps --model tr3d-lite", status=2)
+@pytest.mark.parametrize(
+    ("name", "frame_id", "late", "cause"),
+    [("lamp", "odom", 0, "labels are of lamp"), ("chair", "moon", 0, "frame 'moon'"), ("chair", "odom", 9, "static")],
+)
+def test_a_bags_own_labels_that_fit_nothing_get_a_message(run, name, frame_id, late, cause):
+    labels = detections_message(make_message, Detections(in_odom([box(name)]), frame_id, stamp(late), None, 0))
+    with closing(BagWriter(Path("own"))) as bag:
+        for role, message in (*frame_messages(make_message, wall(0), stamp(0)), ("labels", labels)):
+            bag.write(f"/{role}", stamp(0), message)
+    assert cause in run("eval own --model tr3d-lite", status=2)
+
+
+def test_labels_take_the_models_spelling(scores):
+    write_lines("labels.jsonl", every(box("Night Stand"), box("lamp", 1)))
+    result = scores("drive --labels labels.jsonl --model tr3d-lite")
+    assert (list(result["classes"]), result["unscored_labels"]) == (["night_stand"], {"lamp": 4})
 
 
 def test_a_longer_bag_needs_no_more_memory_than_its_boxes(run):
