@@ -44,6 +44,7 @@ setup(
     install_requires=[
         'backports.zstd; python_version < "3.14"',
         "huggingface_hub",
+        "jinja2",
         "llvmlite",
         "lz4",
         "numba",
