@@ -24,7 +24,7 @@ class Checkpoint:
     """The folder NAME.checkpoint beside a run's result, `out`."""
 
     def __init__(self, out: Path, recipe: Recipe) -> None:
-        self.out, self.folder = out, out.with_suffix(".checkpoint")
+        self.out, self.folder = out, out.parent / f"{out.stem}.checkpoint"
         # How a batch is split does not make another run, so one that ran out of memory can go on in smaller passes.
         self._recipe = recipe.model_dump_json(exclude={"pass_size"})
         self._state, self._mark, self._drafts = (self.folder / name for name in ("state.pt", "finished", "drafts"))

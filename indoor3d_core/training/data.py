@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.evaluation.class_names import Spelling
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import Array
 from indoor3d_core.progress import with_progress
@@ -55,7 +56,7 @@ class Samples(ABC, Generic[Sample]):
 class TrainingFrames(Samples[Frame]):
     def __init__(self, recipe: Recipe, classes: Sequence[str], colour: bool, monocular: bool = False) -> None:
         """With no `classes`, frames need no labels."""
-        self._colour = colour
+        self._colour, self._spelling = colour, Spelling(classes)
         self._entries: list[tuple[Entry, bool]] = []  # with whether its depth is to get a sensor's noise
         weights, seen = [], np.zeros(len(classes), bool)
         for source in recipe.data:
@@ -77,12 +78,13 @@ class TrainingFrames(Samples[Frame]):
     def read(self, index: int, rng: np.random.Generator) -> Frame:
         entry, noisy = self._entries[index]
         frame = entry.read(self._colour)
+        frame = replace(frame, labels=self._spelling.of(frame.labels)) if frame.labels else frame
         return replace(frame, depth=add_sensor_noise(frame.depth, rng)) if noisy and frame.depth else frame
 
 
 def _classes_shown(entries: list[Entry], classes: Sequence[str]) -> Array:
     """Return (frames, classes) flags."""
-    shown = np.zeros((len(entries), len(classes)), bool)
+    shown, spelling = np.zeros((len(entries), len(classes)), bool), Spelling(classes)
     if not classes:
         return shown
     for row, entry in zip(shown, with_progress(entries, "Reading labels"), strict=True):
@@ -91,7 +93,8 @@ def _classes_shown(entries: list[Entry], classes: Sequence[str]) -> Array:
                 f"Frame {entry.index + 1} of {entry.dataset.path} has no labels, but training needs them. "
                 "Use a labelled split."
             )
-        row[:] = [name in labelled for name in classes]
+        names = set(map(spelling.name, labelled))
+        row[:] = [name in names for name in classes]
     return shown
 
 

@@ -56,7 +56,9 @@ class Descent:
         if self._average_steps:
             # Early on the average is shorter, so that it forgets the starting weights.
             with torch.no_grad():
-                torch._foreach_lerp_(self._average, self._parameters, max(1 / self._average_steps, 9 / (step + 9)))
+                torch._foreach_lerp_(
+                    self._average, tuple(self._parameters), max(1 / self._average_steps, 9 / (step + 9))
+                )
         return rate
 
     @torch.no_grad()

@@ -85,7 +85,7 @@ def _fit(
         shown = with_progress(remaining, "Training", steps, done) if processes.is_main else remaining
         for step, batch in enumerate(shown, done):
             for losses, count in _passes(trainee, batch, recipe, step, processes):
-                descent.add(sum(losses.values()), count)
+                descent.add(torch.stack(list(losses.values())).sum(), count)
                 report.add(losses)
             report.end_step(step + 1, descent.step(step, steps))
             if processes.is_main:

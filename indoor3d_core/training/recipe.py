@@ -228,5 +228,5 @@ def _resolved(recipe: Recipe, path: Path, overrides: dict[str, Any], data_root: 
     # The new sources stand in for the recipe's own, with their weight and, unless they have one, their share.
     weight = sum(source.weight for source in own) / sum(source.weight for source in changed.data)
     entries = ({"share": own[0].share} | source.model_dump(exclude_unset=True) for source in changed.data)
-    data = [DataSource(**each | {"weight": each.get("weight", 1) * weight}) for each in entries]
+    data = [DataSource.model_validate(each | {"weight": each.get("weight", 1) * weight}) for each in entries]
     return changed.model_copy(update={"data": data + [source for source in recipe.data if source.rendered]})

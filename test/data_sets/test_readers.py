@@ -1,5 +1,6 @@
 """Each data set's reader, on rendered frames in its layout."""
 
+import json
 import os
 import pickle
 import shutil
@@ -211,3 +212,17 @@ def test_data_sets_are_told_from_other_inputs_and_splits_are_listed(tmp_path, vi
     write_mmdetection3d(tmp_path, "sunrgbd", views, split="val")
     with pytest.raises(InputError, match=r"sunrgbd_infos_train\.pkl, sunrgbd_infos_val\.pkl"):
         open_dataset(index.parent, monocular=False)
+
+
+def test_eval_scores_a_data_set_like_its_frames(command, tmp_path, rendered_frames):
+    frames = rendered_frames[:4]
+    write_frame_folders(frames, tmp_path / "frames")
+
+    def scores(path, model, name):
+        command(f"eval {path} --model {model} --device cpu --classes chair,table,sofa,desk --json {tmp_path / name}")
+        return json.loads((tmp_path / name).read_bytes())
+
+    folders = scores(tmp_path / "frames", "tr3d-lite", "a.json")
+    prepared = scores(write_mmdetection3d(tmp_path, "sunrgbd", frames), "tr3d-lite", "b.json")
+    assert prepared["map_25"] == pytest.approx(folders["map_25"], abs=5) and folders["map_25"] > 30
+    assert scores(write_omni3d(tmp_path, "A_test", frames), "mono-lite", "c.json")["ap3d"] > 0

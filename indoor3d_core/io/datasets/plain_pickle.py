@@ -2,6 +2,7 @@
 
 import pickle
 from collections import OrderedDict
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ def _from_bytes(data: bytes, dtype: _Dtype, shape: tuple[int, ...], order: Any =
     return np.frombuffer(data, real).reshape(shape, order=order)
 
 
-_STAND_INS = {
+_STAND_INS: dict[tuple[str, str], Callable[..., Any]] = {
     ("collections", "OrderedDict"): OrderedDict,
     ("_codecs", "encode"): lambda text, _: text.encode("latin1"),  # how protocol 2 spells bytes
     ("__builtin__", "bytes"): lambda: b"",

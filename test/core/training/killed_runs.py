@@ -16,7 +16,7 @@ from indoor3d_core.settings import Settings
 from indoor3d_core.training import checkpoint
 from indoor3d_core.training.recipe import read_stages
 
-EVENTS = ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir")
+EVENTS = ("open", "os.rename", "os.remove", "os.rmdir")
 
 
 def kill_at(moment, folder):

@@ -183,6 +183,13 @@ def test_two_processes_train_as_one_also_when_one_has_nothing_to_learn(recipe, c
     torch.testing.assert_close(*weights, atol=1e-7, rtol=2e-3)  # kernels are stored in float16
 
 
+def test_a_bad_option_names_its_fault(recipe, command):
+    path = recipe()
+    assert "as in optimiser.learning_rate" in command(f"train {path} --set steps", status=2)
+    assert "optimiser.rate" in command(f"train {path} --set optimiser.rate=1", status=2)
+    assert "label_classes" in command(f"train {path} --label-classes all", status=2)
+
+
 def test_two_processes_score_as_one(command, rendered_frames, tmp_path):
     write_frame_folders(rendered_frames[:5], tmp_path / "frames")
     line = f"eval {tmp_path}/frames --model tr3d-lite --device cpu --json"

@@ -72,6 +72,10 @@ def test_frames_are_drawn_by_source_weight_and_rarity(tmp_path, rendered_frames)
     counts = np.bincount(TrainingFrames(recipe, ["rare", "common"], colour=False).order(4000))
     assert counts[10] == 1000
     assert counts[0] / counts[1] == pytest.approx(9**0.3, rel=0.01)
+    assert TrainingFrames(recipe, ["Rare", "Common"], colour=False).read(0, None).labels.classes == ("Rare",)
+    repeated = TrainingFrames(recipe.model_copy(update={"repeat_below": 0.4}), ["rare", "common"], colour=False)
+    counts = np.bincount(repeated.order(4000))
+    assert counts[0] / counts[1] == pytest.approx(2, rel=0.01)
     with pytest.raises(InputError, match="has a label of the model's classes"):
         TrainingFrames(recipe, ["other"], colour=False)
 
