@@ -53,6 +53,9 @@ def main() -> None:
         for frame in indoor3d.read(folder):
             evaluation.add(frame, detector.detect(frame))
     summary = evaluation.summary()
+    for name, scores in summary["classes"].items():
+        if scores["labels"]:
+            print(f"{name}: {scores['labels']} labels, AP@0.25 {scores['ap_25']:.1f}")
     labels = sum(each["labels"] for each in summary["classes"].values())
     print(f"{SCENES} scenes, {labels} labels: mAP@0.25 {summary['map_25']:.1f}, mAP@0.5 {summary['map_50']:.1f}")
     sys.exit(int(summary["map_25"] <= TARGET))
