@@ -12,18 +12,17 @@ from contextlib import nullcontext
 import spconv.pytorch as spconv
 import torch
 from spconv.pytorch import ops
-from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from indoor3d_core.stopwatch import count_operations, stage
+from indoor3d_core.vision.frozen_layers import add_and_activate
 from tr3d_ros.network import NeckLevel, Predictions, ResidualBlock, Tr3d
 from tr3d_ros.scene import Scene
-from tr3d_ros.sparse.engine import add_and_activate
 from tr3d_ros.sparse.keys import pack, unpack
 from tr3d_ros.sparse.layers import Convolution
+from tr3d_ros.sparse.spconv_engine import serial_scatter
 
 COARSEST_STRIDE = 64
-_THREAD_POOLS = ThreadpoolController()
 _generate_indices = ops.get_indice_pairs
 
 
@@ -44,10 +43,8 @@ def keep_children_only(network: Tr3d) -> None:
 
 def _folded(convolution: Convolution) -> tuple[Tensor, Tensor]:
     """Return the kernel as spconv's (out, x, y, z, in) and the bias, with the batch norm folded in."""
-    norm, side = convolution.norm, round(convolution.taps ** (1 / 3))
-    scale = norm.weight * torch.rsqrt(norm.running_var + norm.eps)
-    kernel = (convolution.kernel * scale).unflatten(0, (side, side, side, -1))
-    return kernel.permute(4, 2, 1, 0, 3), norm.bias - norm.running_mean * scale
+    (kernel, bias), side = convolution.folded(), round(convolution.taps ** (1 / 3))
+    return kernel.unflatten(0, (side, side, side)).permute(4, 2, 1, 0, 3), bias
 
 
 class SpconvTr3d:
@@ -113,8 +110,7 @@ class SpconvTr3d:
         self._layers[ours] = layer, bias  # spconv's CPU build takes no bias or activation
 
     def _guarded(self, layer: spconv.SparseModule, voxels: spconv.SparseConvTensor) -> spconv.SparseConvTensor:
-        """As in the spconv engine, OpenMP gets one thread, and the matrix products keep all of theirs."""
-        with nullcontext() if self._racing else _THREAD_POOLS.limit(limits=1, user_api="openmp"):
+        with nullcontext() if self._racing else serial_scatter():
             return layer(voxels)
 
     def _convolve(

@@ -37,11 +37,12 @@ class Convolution(nn.Module):
             return add_and_activate(self.norm(convolved), shortcut, self.relu)
         count_operations(lambda: 2 * int(pairs.counts.sum()) * self.kernel.numel() / self.taps)
         with torch.no_grad():
-            self._frozen = self._frozen or self._freeze()
+            self._frozen = self._frozen or self.engine.freeze(*self.folded())
             return self._frozen(features.detach(), pairs, shortcut, self.relu)
 
-    def _freeze(self) -> FrozenConvolution:
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """Return the (taps, in, out) kernel and the bias that stand for the convolution and its norm."""
         assert self.norm.running_var is not None and self.norm.running_mean is not None
         scale = self.norm.weight * torch.rsqrt(self.norm.running_var + self.norm.eps)
         kernel = (self.kernel * scale).unflatten(0, (self.taps, -1))
-        return self.engine.freeze(kernel, self.norm.bias - self.norm.running_mean * scale)
+        return kernel, self.norm.bias - self.norm.running_mean * scale

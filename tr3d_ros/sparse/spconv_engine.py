@@ -1,5 +1,7 @@
 """spconv's convolution kernels, on our index pairs. Its own layers would choose other output voxels."""
 
+from contextlib import AbstractContextManager
+
 import torch
 from spconv.core import ConvAlgo
 from spconv.pytorch import functional
@@ -10,6 +12,15 @@ from tr3d_ros.sparse.engine import Engine, FrozenConvolution, with_epilogue
 from tr3d_ros.sparse.grid import Maps, Pairs
 
 _THREAD_POOLS = ThreadpoolController()
+torch.set_num_threads(torch.get_num_threads())  # until it is given a number of its own, MKL follows OpenMP's
+
+
+def serial_scatter() -> AbstractContextManager[object]:
+    """Return a context in which OpenMP has one thread. The matrix products, which are MKL's, keep all of theirs.
+
+    The threads of spconv's CPU scatter share their row pointers, and corrupt sums at random (seen in 2.3.8).
+    """
+    return _THREAD_POOLS.limit(limits=1, user_api="openmp")
 
 
 class SpconvEngine(Engine):
@@ -40,7 +51,5 @@ def _convolve(features: Tensor, filters: Tensor, pairs: Pairs) -> Tensor:
     # The submanifold form is spconv's fast one: it multiplies the centre tap without gathering.
     plain = functional.indice_subm_conv if pairs.same_grid else functional.indice_conv
     function = functional.indice_inverse_conv if pairs.transposed else plain
-    # The threads of spconv's CPU scatter share their row pointers, and corrupt sums at random (seen in 2.3.8).
-    # So OpenMP gets one thread here. The matrix products, which are MKL's, keep all of theirs.
-    with _THREAD_POOLS.limit(limits=1, user_api="openmp"):
+    with serial_scatter():
         return function(features, filters, pairs.rows, pairs.counts, pairs.outputs, ConvAlgo.Native)
