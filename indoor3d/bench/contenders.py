@@ -13,7 +13,6 @@ from indoor3d_core.models.hardware import DTYPES, PRECISIONS, choose_dtype
 from indoor3d_core.settings import Settings
 from tr3d_ros.detector import Tr3dDetector
 from tr3d_ros.loading import split_weights
-from tr3d_ros.network import Tr3d
 from tr3d_ros.official import IMAGE_PREFIX
 from tr3d_ros.resnet_fpn import ResnetFpn
 from tr3d_ros.sparse.choice import choose_engine
@@ -80,11 +79,8 @@ class PlainResnet(ResnetFpn):
 
 def with_plain_resnet(model: Model, settings: Settings) -> Tr3dDetector:
     """Return a TR3D detector whose ResNet, if it has one, is the plain one."""
-    detector, (sparse, image) = Tr3dDetector(model.file, settings), split_weights(model.file.weights)
+    detector, (_, image) = Tr3dDetector(model.file, settings), split_weights(model.file.weights)
     if image:
         detector.image_backbone = PlainResnet().to(detector.device)
         detector.image_backbone.load_state_dict({key.removeprefix(IMAGE_PREFIX): each for key, each in image.items()})
-        # The detector's own network leaves part of its fusion to the folded ResNet.
-        detector.network = Tr3d(detector.config, detector.network.engine).to(detector.device).eval()
-        detector.network.load_state_dict(sparse)
     return detector
