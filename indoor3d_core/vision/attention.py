@@ -21,15 +21,25 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         return functional.scaled_dot_product_attention(query[None], key[None], value[None], scale=1)[0]
     # torch's own takes three times as long here. Centring the keys changes no softmax, and halves the rounding error.
     weights = query @ (key - key.mean(1, keepdim=True)).mT
-    follow_torch_threads()
-    _softmax(weights.flatten(0, 1).view(torch.uint16).numpy())
+    rows = weights.flatten(0, 1).view(torch.int16).numpy().view(np.uint16)  # torch has no uint16 before 2.3
+    # Training encodes on several Python threads. Without OpenMP, Numba aborts if two of them enter its pool at once.
+    if (threads := follow_torch_threads()) == 1:
+        _softmax(rows)
+    else:
+        _shared_softmax(rows, threads)
     return weights @ value
 
 
-@njit(cache=True, nogil=True, parallel=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, parallel=True)
+def _shared_softmax(rows: Array, threads: int) -> None:
+    for thread in prange(threads):
+        _softmax(rows[len(rows) * np.int64(thread) // threads : len(rows) * (np.int64(thread) + 1) // threads])
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _softmax(rows: Array) -> None:
     """Work in place, on bfloat16 viewed as uint16."""
-    for index in prange(len(rows)):
+    for index in range(len(rows)):
         row, highest, total = rows[index], np.int32(-1 << 31), np.float32(0)
         for column in range(len(row)):
             highest = max(highest, _flip(np.int32(row[column] << 16)))

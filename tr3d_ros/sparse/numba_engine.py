@@ -115,8 +115,8 @@ class _FrozenKernel:
 
 
 def _elements(tensor: Tensor) -> Array:
-    """NumPy has no bfloat16, so view that as uint16."""
-    return (tensor if tensor.dtype == torch.float32 else tensor.view(torch.uint16)).numpy()
+    """NumPy has no bfloat16, so view that as uint16, which torch itself lacks before 2.3."""
+    return tensor.numpy() if tensor.dtype == torch.float32 else tensor.view(torch.int16).numpy().view(np.uint16)
 
 
 def _pair_arrays(pairs: Pairs) -> tuple[Array, Array, Array]:
