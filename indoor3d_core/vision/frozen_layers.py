@@ -1,11 +1,13 @@
 """Dense layers with fixed weights, fused with what follows them.
 
-On a CPU they call the oneDNN operators that `torch.compile` emits, on weights packed once. That spares a pass over
-memory for each activation and shortcut, and on AMD processors doubles the speed of float32 products.
+On an x86 CPU they call the oneDNN operators that `torch.compile` emits, on weights packed once. That spares a pass over
+memory for each activation and shortcut, and on AMD processors doubles the speed of float32 products. On ARM,
+`torch.compile` does not fuse them, since the Arm Compute Library would not accelerate the fused forms.
 """
 
 from __future__ import annotations
 
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -35,7 +37,7 @@ class _FrozenLayer(nn.Module):
 
     @property
     def _on_onednn(self) -> bool:
-        if not (self.weight.is_cpu and torch.backends.mkldnn.is_available()):
+        if not (self.weight.is_cpu and platform.machine() == "x86_64" and torch.backends.mkldnn.is_available()):
             return False
         dtype = self.weight.dtype
         return dtype == torch.float32 or (dtype == torch.bfloat16 and _ONEDNN._is_mkldnn_bf16_supported())
@@ -60,8 +62,8 @@ class FrozenLinear(_FrozenLayer):
             self._packed = _ONEDNN._reorder_linear_weight(self.weight, len(rows))
         if shortcut is not None:
             return self._counted(_ONEDNN._linear_pointwise.binary(rows, shortcut, self._packed, self.bias, "add"))
-        activation = ("gelu", [], "none") if self.gelu else ("none", [], "")
-        return self._counted(_ONEDNN._linear_pointwise(rows, self._packed, self.bias, *activation))
+        activation, approximation = ("gelu", "none") if self.gelu else ("none", "")
+        return self._counted(_ONEDNN._linear_pointwise(rows, self._packed, self.bias, activation, [], approximation))
 
 
 class FrozenConv2d(_FrozenLayer):
@@ -70,7 +72,7 @@ class FrozenConv2d(_FrozenLayer):
         folded = nn.utils.fuse_conv_bn_eval(convolution, norm) if norm else convolution
         assert folded.bias is not None
         super().__init__(folded.weight.detach().contiguous(memory_format=torch.channels_last), folded.bias.detach())
-        self._layout = (list(folded.padding), list(folded.stride), [1, 1], 1)  # then dilation and groups
+        self._layout: tuple[Any, ...] = (folded.padding, folded.stride, (1, 1), 1)  # then dilation and groups
 
     def forward(self, image: Tensor, shortcut: Tensor | None = None, relu: bool = False) -> Tensor:
         """Convolve a channels-last image, add the shortcut, and apply ReLU if asked. The shortcut is overwritten."""
