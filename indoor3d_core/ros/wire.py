@@ -4,6 +4,7 @@ rclpy copies an image twice on its way from bytes to a message, and takes three 
 """
 
 import re
+import struct
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -17,13 +18,15 @@ from indoor3d_core.ros.messages import deserialised, message_class
 from indoor3d_core.sensors.encode import detections_message
 
 _BULKY = {"Image": "sensor_msgs/msg/Image", "PointCloud2": "sensor_msgs/msg/PointCloud2"}
+_REFUSALS = (SerdeError, AssertionError, IndexError, ValueError, struct.error)
+"""How rosbags turns bytes down. Early releases of 0.11 raise all but the first."""
 _MSG_FROM_IDL = {"boolean": "bool", "float": "float32", "double": "float64"}
 
 
 def viewed(data: bytes, kind: type, topic: str) -> Any:
     """Like `deserialised`, but an image's or a cloud's data is a read-only view of the bytes."""
     if typename := _BULKY.get(kind.__name__):
-        with suppress(SerdeError):  # ROS has the last word, and also reads what a middleware has padded
+        with suppress(*_REFUSALS):  # ROS has the last word, and also reads what a middleware has padded
             return _store().deserialize_cdr(memoryview(data), typename)
     return deserialised(data, kind, topic)
 
