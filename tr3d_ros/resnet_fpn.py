@@ -69,6 +69,7 @@ class ResnetFpn(ImageBackbone):
         if projection is not None:
             self._projected, projection = True, projection.float()
             self.output.weight.data = torch.einsum("cihw,cn->nihw", self.output.weight, projection)
+            assert self.output.bias is not None
             self.output.bias.data = self.output.bias @ projection
         for module in list(self.modules()):
             children = [*module.named_children(), ("", None)]

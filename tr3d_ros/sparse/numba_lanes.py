@@ -4,13 +4,15 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from tr3d_ros.sparse.numba_kernels import LANES, BFloat16
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+intrinsic: Any = extending.intrinsic
+"""Untyped, as Numba's annotations would ask callers for the first argument, which Numba itself supplies."""
 
 
 class _Lanes(types.Type):
