@@ -47,7 +47,7 @@ setup(
         "jinja2",
         "llvmlite",
         "lz4",
-        "numba",
+        "numba>=0.62",  # the first on an LLVM whose bfloat16 instructions take the bfloat type
         "numpy>=1.22",
         "opencv-python-headless",
         "pillow>=9.1",
