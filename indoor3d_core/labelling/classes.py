@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.evaluation.class_names import Spelling
 from indoor3d_core.io.frame_folder import read_frame_folder
 from indoor3d_core.progress import with_progress
 
@@ -18,11 +19,11 @@ log = logging.getLogger(__name__)
 
 def classes_to_learn(known: Mapping[str, int], folders: Sequence[Path], keep_known: bool) -> dict[str, int]:
     """Return each class with its TR3D head level: the `known` ones in their order and levels, then the new ones."""
-    lengths = defaultdict(list)
+    lengths, spelling = defaultdict(list), Spelling(known)
     for folder in with_progress(folders, "Listing classes"):
         if labels := read_frame_folder(folder, colour=False).labels:
             for name, length in zip(labels.classes, labels.size.max(1).tolist(), strict=True):
-                lengths[name].append(length)
+                lengths[spelling.name(name)].append(length)
     if not lengths:
         raise InputError("The classes are to come from your labels, but no frame has a box. Give labelled frames.")
     new = {name: int(median(lengths[name]) > LARGE) for name in sorted(lengths) if name not in known}
