@@ -113,10 +113,9 @@ def open_source(
     if suffix in cloud_file.SUFFIXES:
         return _Files([partial(_read_cloud, path, settings, uses_image, uses_point_colours, notify)], 1)
     if is_dataset(path):
-        dataset, colour = open_dataset(path, monocular=uses_depth is False), uses_image or uses_point_colours
-        if not len(dataset):
-            raise InputError(f"{path} lists no frames. Give another split.")
-        needs = (settings, uses_depth, uses_image, uses_point_colours, Leveller(notify), notify)
+        dataset = open_dataset(path, monocular=None if uses_depth is None else not uses_depth)
+        colour = uses_image or uses_point_colours
+        needs = (settings, uses_image, uses_point_colours, Leveller(notify), notify)
         readers = (partial(dataset.read, index, colour or colour_if_present) for index in range(len(dataset)))
         return _Files([partial(_read_scene, read, path, *needs) for read in readers], len(dataset))
     if not path.is_dir():
@@ -187,15 +186,12 @@ def _read_scene(
     read: Callable[[], Frame],
     path: Path,
     settings: Settings,
-    uses_depth: bool | None,
     uses_image: bool,
     uses_point_colours: bool,
     leveller: Leveller,
     notify: Callable[[str], None],
 ) -> Frame:
     frame = read()
-    if uses_depth and frame.depth is None and frame.cloud is None:
-        raise InputError(f"{path} has only pictures, but the model needs depth. Give another input, {WITHOUT_DEPTH}")
     coloured = frame.cloud is not None and frame.cloud.rgb is not None
     if frame.colour is None and (uses_image or (uses_point_colours and not coloured)):
         raise InputError(f"{path} has no pictures, but the model needs colour. Give another input, {WITHOUT_COLOUR}")

@@ -32,7 +32,7 @@ def assert_same_boxes(found, truth):
 def test_prepared_scenes_hold_the_rendered_points_and_boxes(tmp_path, views, kind, new):
     empty = replace(views[0], labels=Boxes.empty())
     dataset = open_dataset(write_mmdetection3d(tmp_path, kind, [*views, empty], new), monocular=False)
-    assert (len(dataset), dataset.classes, len(dataset[-1].labels)) == (3, CLASSES[kind], 0)
+    assert (len(dataset), len(dataset[-1].labels)) == (3, 0)
     for frame, truth in zip(dataset, views, strict=False):
         points, rows = frame_points(truth, truth.level_from_frame, np.inf)
         close(frame.cloud.xyz, points, atol=1e-4)
@@ -116,7 +116,7 @@ def test_a_cut_cloud_is_refused_and_an_unlabelled_split_reads(tmp_path, views):
     path = write_mmdetection3d(tmp_path, "scannet", views, new=False, change=lambda index: index[0].pop("annos"))
     os.truncate(path.parent / "points/scene0002_00.bin", 100)
     dataset = open_dataset(path, monocular=False)
-    assert dataset[0].labels is None and dataset.classes == CLASSES["scannet"]
+    assert dataset[0].labels is None
     with pytest.raises(InputError, match="not a readable"):
         dataset[1]
 
@@ -132,7 +132,6 @@ def test_omni3d_holds_the_rendered_pictures_and_boxes(tmp_path, views):
     path = write_omni3d(tmp_path, "A_train", views)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes())
     dataset = open_dataset(path, monocular=True)
-    assert list(dataset.classes) == sorted(dataset.classes, reverse=True)  # as their ids rise
     for frame, truth in zip(dataset, views, strict=True):
         assert_same_boxes(frame.labels, truth.labels)
         close(frame.colour.camera.matrix, truth.colour.camera.matrix)
@@ -204,6 +203,7 @@ def test_a_damaged_video_names_its_file(tmp_path, posed, file, content, cause):
 
 def test_data_sets_are_told_from_other_inputs_and_splits_are_listed(tmp_path, views, posed):
     write_frame_folders(views, tmp_path / "frames")
+    (tmp_path / "frames/scores_val.json").write_text("{}")
     assert not any(is_dataset(tmp_path / name) for name in ("frames", "frames/000000/frame.json", "a.bin", "gone"))
     write_arkitscenes(tmp_path / "3dod/Training", "4001", posed)
     index = write_mmdetection3d(tmp_path, "sunrgbd", views)
@@ -226,3 +226,18 @@ def test_eval_scores_a_data_set_like_its_frames(command, tmp_path, rendered_fram
     prepared = scores(write_mmdetection3d(tmp_path, "sunrgbd", frames), "tr3d-lite", "b.json")
     assert prepared["map_25"] == pytest.approx(folders["map_25"], abs=5) and folders["map_25"] > 30
     assert scores(write_omni3d(tmp_path, "A_test", frames), "mono-lite", "c.json")["ap3d"] > 0
+
+
+@pytest.mark.parametrize("kind", ["sunrgbd", "scannet", "omni3d"])
+def test_a_data_set_scores_alike_as_a_bag_and_as_recorded_detections(command, tmp_path, monkeypatch, views, kind):
+    monkeypatch.chdir(tmp_path)
+    path = write_omni3d(tmp_path, "A_test", views) if kind == "omni3d" else write_mmdetection3d(tmp_path, kind, views)
+    model = f"--model {'mono-lite' if kind == 'omni3d' else 'tr3d-lite'} --device cpu --precision fp32"
+    command(f"detect {path} {model} --score-threshold 0.01 --out found.jsonl")
+    command(f"convert {path} bag")
+    command(f"eval {path} --detections found.jsonl --json recorded.json")
+    command(f"eval bag {model} --json bag.json")
+    recorded, bag = (json.loads((tmp_path / name).read_bytes()) for name in ("recorded.json", "bag.json"))
+    for name, own in bag["classes"].items():
+        assert own["ap_25"] == pytest.approx(recorded["classes"][name]["ap_25"])
+    assert bag["map_25"] > 0

@@ -20,11 +20,15 @@ def is_dataset(path: str | Path) -> bool:
     path = Path(path)
     if not path.is_dir():
         return path.suffix.lower() in _READERS and path.name != DESCRIPTION
-    return bool(any(find_videos(path)) or _splits(path))
+    # Frame folders may have a file such as scores_val.json beside them.
+    return any(find_videos(path)) or (bool(_splits(path)) and not any(path.glob(f"*/{DESCRIPTION}")))
 
 
-def open_dataset(path: str | Path, monocular: bool) -> Dataset:
-    """Open one split. A `monocular` set's frames hold only a picture, and are in its optical frame."""
+def open_dataset(path: str | Path, monocular: bool | None) -> Dataset:
+    """Open one split. A `monocular` set's frames hold only a picture, and are in its optical frame.
+
+    With None, frames hold points if the data set has any.
+    """
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. docs/datasets.md says how each data set is laid out.")

@@ -23,12 +23,6 @@ from indoor3d_core.sensors.images import metres_from, uint16_from_file
 from indoor3d_core.tracking.sight import sight_of
 
 KIND = "ARKitScenes"
-# fmt: off
-CLASSES = (
-    "cabinet", "refrigerator", "shelf", "stove", "bed", "sink", "washer", "toilet", "bathtub", "oven", "dishwasher",
-    "fireplace", "stool", "chair", "table", "tv_monitor", "sofa",
-)
-# fmt: on
 PICTURES, DEPTHS, INTRINSICS, POSES = "lowres_wide", "lowres_depth", "lowres_wide_intrinsics", "lowres_wide.traj"
 MOST_POSE_GAP, MOST_INTRINSICS_GAP = 0.005, 0.0015
 """Seconds. The times in the files' names disagree slightly."""
@@ -86,9 +80,7 @@ class _Shot:
 class ArkitScenes(Dataset):
     """Pictures stay as they were taken, often sideways. A frame's labels are the objects that its depth shows."""
 
-    classes = CLASSES
-
-    def __init__(self, path: Path, monocular: bool) -> None:
+    def __init__(self, path: Path, monocular: bool | None) -> None:
         self.path, self._monocular = path, monocular
         folders = with_progress(list(find_videos(path.absolute())), "Listing videos")
         self._shots = [shot for number, folder in enumerate(folders) for shot in _posed_shots(folder, number)]

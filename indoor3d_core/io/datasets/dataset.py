@@ -19,8 +19,6 @@ class Dataset(ABC):
     """Frames by index. Opening reads the index alone, and a frame's files are read when it is asked for."""
 
     path: Path
-    classes: tuple[str, ...] = ()
-    """Those that the index declares."""
 
     @abstractmethod
     def __len__(self) -> int: ...

@@ -51,7 +51,7 @@ class _Scene:
 class PreparedScenes(Dataset):
     """Clouds with z up. Those of SUN RGB-D have their sensor at the origin, and a picture."""
 
-    def __init__(self, path: Path, monocular: bool) -> None:
+    def __init__(self, path: Path, monocular: bool | None) -> None:
         self.path, self._monocular = path, monocular
         with reading(path, KIND):
             index = read_plain_pickle(path)
@@ -62,7 +62,6 @@ class PreparedScenes(Dataset):
             self._names = _class_names(index.get("metainfo", {}) if is_new else {}, self._scenes[0])
             if unknown := {label for scene in self._scenes for label in scene.labels} - {-1, *self._names}:
                 raise ValueError(f"a box has the label {min(unknown)}, but there are {len(self._names)} classes")
-        self.classes = tuple(self._names.values())
         if monocular and not all(scene.picture for scene in self._scenes):
             raise InputError(f"{path} lists scans without pictures, but a monocular model needs pictures. Use TR3D.")
 

@@ -26,11 +26,10 @@ MOST_DEPTH_ERROR = 0.5
 class Omni3D(Dataset):
     """A label's score is the share of it that is visible: 1 if unknown, and 0 if Omni3D does not trust the label."""
 
-    def __init__(self, path: Path, monocular: bool) -> None:
+    def __init__(self, path: Path, monocular: bool | None) -> None:
         self.path = path
         with reading(path, KIND):
             index = json.loads(read_within(path, MOST_INDEX_BYTES))
-            self.classes = tuple(str(each["name"]) for each in sorted(index["categories"], key=lambda c: c["id"]))
             by_image = defaultdict(list)
             for annotation in index["annotations"]:
                 if annotation.get("valid3D", True) and min(annotation["dimensions"]) > 0:
@@ -39,7 +38,7 @@ class Omni3D(Dataset):
             self._labels = [_boxes(by_image[number]) for _, _, number in self._images]
             if not self._images:
                 raise ValueError("it lists no image")
-        if not monocular:
+        if monocular is False:
             raise InputError(f"{path} lists pictures alone, but the model needs depth. Use one such as mono-lite.")
         beside = path.absolute().parent
         self._root = beside if (beside / self._images[0][0]).exists() else beside.parent
