@@ -58,7 +58,10 @@ class Lookup:
 
     def __init__(self, recorded: Recorded, near: int = NEAR) -> None:
         self._by_key, self._near = recorded.by_key, near
-        self._stamps = sorted(key for key in recorded.by_key if isinstance(key, int))
+        stamped = [(each.stamp_ns or 0, each) for each in recorded.by_key.values() if each.stamp_ns or not each.name]
+        uses = Counter(stamp for stamp, _ in stamped)
+        self._by_stamp = {stamp: entry for stamp, entry in stamped if uses[stamp] == 1}
+        self._stamps = sorted(self._by_stamp)
         self._previous = 0
 
     def entry_for(self, name: str | None, stamp_ns: int | None) -> Detections | None:
@@ -70,7 +73,10 @@ class Lookup:
             return self._by_key[name]
         after = bisect_left(self._stamps, stamp)
         nearest = min(self._stamps[max(after - 1, 0) : after + 1], key=lambda each: abs(each - stamp), default=None)
-        return self._by_key[nearest] if nearest is not None and abs(nearest - stamp) <= tolerance else None
+        if nearest is None or abs(nearest - stamp) > tolerance:
+            return None
+        entry = self._by_stamp[nearest]
+        return None if name and entry.name else entry  # then it names another frame
 
 
 def placed(entry: Detections, frame: Frame, what: str) -> Boxes:

@@ -269,3 +269,10 @@ def test_a_longer_bag_needs_no_more_memory_than_its_boxes(run):
 
     _, short, long = map(peak, (2, 200, 600))
     assert (long - short) / 400 < wall(0).depth.metres.nbytes / 4
+
+
+def test_lines_with_names_of_their_own_find_a_bags_frames_by_stamp(scores):
+    lines = map(json.loads, Path("labels.jsonl").read_text().splitlines())
+    Path("named.jsonl").write_text("\n".join(json.dumps(line | {"name": row}) for row, line in enumerate(lines)))
+    result = scores("drive --labels named.jsonl --detections found.jsonl")
+    assert (result["frames"], result["map_25"]) == (4, 100)
