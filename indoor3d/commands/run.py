@@ -47,7 +47,7 @@ class Run:
             topics=topics_by_role(topics),
             pose_frames=pose_frames,
         )
-        _try_input(path, partial(opened, uses_depth=uses_depth(settings.model)), settings.output_frame)
+        self.source = _try_input(path, partial(opened, uses_depth=uses_depth(settings.model)), settings.output_frame)
         self.detector = import_for_good("indoor3d.architectures").load_detector(settings)
         self.tracker = None
         if settings.tracking:
@@ -104,8 +104,11 @@ def uses_depth(model: str) -> bool:
     return import_for_good("indoor3d.architectures").architecture_of(model) == "tr3d"
 
 
-def _try_input(path: Path, opened: Callable[..., "Source"], output_frame: str) -> None:
-    """Read one frame, to refuse a bad input before the seconds, and perhaps the download, that a model takes."""
+def _try_input(path: Path, opened: Callable[..., "Source"], output_frame: str) -> "Source":
+    """Read one frame, to refuse a bad input before the seconds, and perhaps the download, that a model takes.
+
+    While the result is kept, a bag that is compressed whole need not be unpacked again.
+    """
     from indoor3d_core.io.cloud_file import SUFFIXES
     from indoor3d_core.io.source import read_frames
 
@@ -113,3 +116,4 @@ def _try_input(path: Path, opened: Callable[..., "Source"], output_frame: str) -
     if not (path.suffix.lower() in SUFFIXES and path.stat().st_size > _SLOW_TO_READ):
         frame, _ = next(read_frames(source))
         frame.pose_in(output_frame or frame.frame_id)
+    return source

@@ -6,14 +6,27 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
+from weakref import WeakValueDictionary, finalize
 
 from rosbags import rosbag2
 
 from indoor3d_core.io.bag_salvage import Channel, Record, salvage
 from indoor3d_core.io.bag_unpacking import Ros1Reader, unpack_file
 from indoor3d_core.limits import LimitError
+
+
+class Unpacked:
+    """A temporary copy of a file that is compressed whole. It lasts, and is shared, while anything refers to it."""
+
+    def __init__(self, source: Path, suffix: str) -> None:
+        self.path = Path(mkdtemp(prefix="indoor3d-"), f"part{suffix}")
+        finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
+        self.is_whole = unpack_file(source, self.path)
+
+
+_UNPACKED: WeakValueDictionary[tuple[Path, int, int], Unpacked] = WeakValueDictionary()
 
 
 class Part:
@@ -26,6 +39,8 @@ class Part:
         """Of the messages that can be read, as far as is known."""
         self.connections: list[Any] = []
         """rosbags' own, unless it could not open the file."""
+        self.unpacked: Unpacked | None = None
+        """Until the bag is closed."""
         self._reader: Any = None
         self._storage = path
         with self._salvaging_on_failure():
@@ -72,14 +87,15 @@ class Part:
 
     def _readable_copy(self) -> Path:
         """Return the file, or a temporary copy if it is compressed whole or has a log that was never merged."""
-        log = Path(f"{self.path}-wal")
-        compressed, has_log = self.path.suffix == ".zstd", log.is_file() and log.stat().st_size
-        if not (compressed or has_log):
+        if self.path.suffix == ".zstd":
+            key = self.path.resolve(), self.path.stat().st_size, self.path.stat().st_mtime_ns
+            self.unpacked = _UNPACKED[key] = _UNPACKED.get(key) or Unpacked(self.path, self._suffix)
+            self._stack.callback(setattr, self, "unpacked", None)
+            self.fault = "" if self.unpacked.is_whole else "was cut short"
+            return self.unpacked.path
+        if not ((log := Path(f"{self.path}-wal")).is_file() and log.stat().st_size):
             return self.path
         copy = Path(self._stack.enter_context(TemporaryDirectory(prefix="indoor3d-")), f"part{self._suffix}")
-        if compressed:
-            self.fault = "" if unpack_file(self.path, copy) else "was cut short"
-            return copy
         self.fault = f"was never closed, and its last messages are in {log.name}"
         shutil.copyfile(self.path, copy)
         shutil.copyfile(log, f"{copy}-wal")

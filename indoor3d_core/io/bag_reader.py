@@ -99,6 +99,10 @@ class Bag:
         advice = f"Copy it again, or repair it with {repair}." if repair else "Copy or record it again."
         return f"The bag {self.path} is damaged: {'; '.join(faults)}. {outcome}. {advice}"
 
+    def unpacked_copies(self) -> list[object]:
+        """Return what to keep so that opening the bag again need not unpack its files again."""
+        return [part.unpacked for part in self._parts]
+
     def connections(self, topic: str) -> list[Any]:
         """Return rosbags' connections of a topic, which hold the recorded QoS. A salvaged file has none."""
         return [each for part in self._parts for each in part.connections if each.topic == topic]

@@ -38,6 +38,7 @@ class BagSource:
         notify: Callable[[str], None],
     ) -> None:
         with Bag(path) as bag:
+            self._copies = bag.unpacked_copies()
             chosen = choose_topics(bag, settings.input, "unused", topics, uses_depth=uses_depth)
             lead = lead_of(chosen)
             uses_depth = lead != "image"

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from rosbags.typesys import Stores, get_typestore
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Detections
 from indoor3d_core.geometry.transforms import rigid, rotation_about_z
+from indoor3d_core.io import bag_part
 from indoor3d_core.io.bag_reader import Bag
 from indoor3d_core.io.bag_topics import choose_topics
 from indoor3d_core.io.bag_types import DETECTIONS, standard_types
@@ -182,3 +184,13 @@ def test_real_frames_survive_a_bag(test_data, tmp_path, as_cloud):
     frames = read(tmp_path / "bag", uses_image=True)
     assert_same(frames, scenes)
     assert frames[0].frame_id == OPTICAL
+
+
+def test_a_bag_that_is_compressed_whole_is_unpacked_once_and_leaves_no_copy(tmp_path, monkeypatch):
+    path, copies, unpack = record_moments(tmp_path / "bag", [PARTS], "sqlite3 file"), [], bag_part.unpack_file
+    monkeypatch.setattr(bag_part, "unpack_file", lambda source, copy: copies.append(copy) or unpack(source, copy))
+    first = open_source(path)
+    assert len(list(first)) == len(read(path)) == len(copies) == 1
+    del first
+    gc.collect()
+    assert not copies[0].parent.exists()
