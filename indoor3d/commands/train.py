@@ -8,7 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from indoor3d.commands.options import with_settings
+from indoor3d_core.cache import cache_folder
 from indoor3d_core.errors import InputError
+from indoor3d_core.io.output import remove_abandoned_drafts
 from indoor3d_core.settings import HARDWARE, Settings
 
 
@@ -52,6 +54,8 @@ def train(
     stages, processes = read_stages(config, overrides, data_root), Processes.join(settings.device)
     if not processes.is_main:
         logging.disable(logging.WARNING)
+    for kind in ("rooms", "bags"):
+        remove_abandoned_drafts(cache_folder(kind))
     if (recipe := stages.get("")) is None:
         run = partial(train_recipe, settings=settings, logs=logs)
         results = train_stages(stages, out or Path("runs", config.stem), run, stage or (), processes)

@@ -1,11 +1,16 @@
 """Creating files and folders without overwriting a user's or leaving half of one behind."""
 
+import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from indoor3d_core.errors import InputError
+
+DRAFT_PREFIX = ".partial-"
+_ABANDONED_S = 24 * 3600
 
 
 def refuse_existing(path: Path) -> None:
@@ -29,7 +34,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
     For caches and checkpoints, which are ours to replace. A reader never sees a part of one.
     """
-    with writing(path), TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+    with writing(path), TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as scratch:
         yield Path(scratch, path.name)
         Path(scratch, path.name).replace(path)
 
@@ -41,3 +46,11 @@ def staged(path: Path) -> Iterator[Path]:
     with replacing(path) as draft:
         yield draft
         refuse_existing(path)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Remove what killed runs left in a folder of ours. A draft that changed within a day may be a living run's."""
+    for scratch in folder.glob(f"{DRAFT_PREFIX}*"):
+        with suppress(OSError):  # its run has just finished
+            if time.time() - max(each.stat().st_mtime for each in (scratch, *scratch.iterdir())) > _ABANDONED_S:
+                shutil.rmtree(scratch)

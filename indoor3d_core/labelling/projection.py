@@ -13,7 +13,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.transforms import invert
 from indoor3d_core.io.frame_folder import DESCRIPTION, describe_labels, find_frame_folders, read_frame_folder
-from indoor3d_core.io.output import writing
+from indoor3d_core.io.output import DRAFT_PREFIX, writing
 from indoor3d_core.labelling.records import checksum, read_json
 from indoor3d_core.progress import with_progress
 from indoor3d_core.tracking.sight import sight_of
@@ -36,7 +36,7 @@ class Tally:
 def label_folders(drive: Path, objects: Boxes, origin: dict[str, Any], max_range: float | None) -> Tally:
     """Replace the boxes of the frame folders in `drive`, and mark them with `origin`. A bad frame changes none."""
     tally, drafts = Tally(objects), []
-    with writing(drive), TemporaryDirectory(prefix=".partial-", dir=drive) as scratch:
+    with writing(drive), TemporaryDirectory(prefix=DRAFT_PREFIX, dir=drive) as scratch:
         for folder in with_progress(find_frame_folders(drive), "Labelling"):
             frame, description = read_frame_folder(folder, colour=False), read_json(folder / DESCRIPTION)
             if _is_edited(description):

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry.frame import Detections
 from indoor3d_core.geometry.points import frame_points
 from indoor3d_core.io.bag_reader import Bag
+from indoor3d_core.io.output import remove_abandoned_drafts
 from indoor3d_core.io.pictures import write_picture
 from indoor3d_core.io.results import open_results
 from indoor3d_core.io.source import open_source
@@ -121,3 +123,12 @@ def test_results_overwrite_nothing_and_an_early_failure_leaves_nothing(tmp_path,
     (tmp_path / name).touch()
     with pytest.raises(InputError, match="exists already"), open_results(tmp_path / name):
         pass
+
+
+def test_only_drafts_that_nothing_has_touched_for_long_are_removed(tmp_path):
+    for name in (".partial-dead/rooms", ".partial-living/rooms", "finished/000000"):
+        (tmp_path / name).mkdir(parents=True)
+    for name in (".partial-dead/rooms", ".partial-dead", ".partial-living", "finished/000000", "finished"):
+        os.utime(tmp_path / name, (0, 0))
+    remove_abandoned_drafts(tmp_path)
+    assert sorted(each.name for each in tmp_path.iterdir()) == [".partial-living", "finished"]
