@@ -9,7 +9,7 @@
 # - how overlap is measured. Its "less than 30%" is taken as "at least", as the warp has nothing to copy otherwise;
 # - the detectors' whole schedule. This is Cube R-CNN's published indoor one, also for the semantic ControlNet;
 # - whether the detectors train on the validation split too (Cube R-CNN's do), and which labels the few are;
-# - the resolution of the cross-data-set experiment, and its classes. Training warns of a name that no label has.
+# - the resolution of the cross-data-set experiment, and its classes: these are the 38 that Omni3D scores indoors.
 notes: >-
   Needs the frozen Stable Diffusion 1.5, and its ControlNets began as copies of that model's encoder, so the
   CreativeML OpenRAIL-M licence applies. So do the terms of the data sets that it was trained on.
