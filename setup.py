@@ -44,9 +44,10 @@ setup(
     install_requires=[
         'backports.zstd; python_version < "3.14"',
         "huggingface_hub",
+        "jinja2",
         "llvmlite",
         "lz4",
-        "numba",
+        "numba>=0.62",  # the first on an LLVM whose bfloat16 instructions take the bfloat type
         "numpy>=1.22",
         "opencv-python-headless",
         "pillow>=9.1",

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from indoor3d_core.errors import InputError
+from indoor3d_core.evaluation.class_names import Spelling
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.transforms import rigid, rotation_about_z
 from indoor3d_core.models.hardware import choose_dtype
@@ -58,7 +59,7 @@ class Tr3dTrainee(Trainee[Frame]):
         self.network = Tr3d(self.config, choose_engine(settings.engine, device, dtype))
         sparse_weights, self._image_weights = split_weights(start.weights if start else {})
         if start:
-            self._inherit(sparse_weights, list(start.card.config["classes"]))
+            self._inherit(sparse_weights, list(map(Spelling(self.classes).name, start.card.config["classes"])))
         if recipe.image_branch_from:
             self._image_weights = read_image_branch(recipe.image_branch_from)
         elif self.config.image_backbone == "resnet50-fpn" and not self._image_weights:
@@ -144,6 +145,8 @@ class Tr3dTrainee(Trainee[Frame]):
                 )
 
     def _image(self, frame: Frame, rng: np.random.Generator | None = None) -> FeatureMap | None:
+        if self.config.image_backbone == "resnet50-fpn" and frame.cloud and not frame.colour:
+            raise InputError(f"The scene {frame.name} has no picture, but TR3D+FF needs one. See docs/datasets.md.")
         if not (self._encode and frame.colour):
             return None
         if rng and self.config.image_backbone == "resnet50-fpn":

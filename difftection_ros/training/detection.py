@@ -20,6 +20,7 @@ from difftection_ros.training.dense_depth import DenseDepth
 from difftection_ros.training.start import Start
 from difftection_ros.view import View, by_size
 from indoor3d_core.errors import InputError
+from indoor3d_core.evaluation.class_names import Spelling
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.models.hardware import choose_dtype, mixed_precision
 from indoor3d_core.models.model_file import ModelCard, ModelFile, compact, write_model
@@ -54,7 +55,7 @@ class DetectionTrainee(Trainee[Frame]):
         start = Start.of(recipe, (DETECTOR, GEOMETRIC_CONTROLNET))
         self.config, self._notes = parse(CubeRcnnConfig, start.config, "The recipe's model"), start.notes
         self.network = CubeRcnn(self.config, device, self.dtype, recipe.augmentation.feature_noise)
-        self._known_classes = start.classes
+        self._known_classes = tuple(map(Spelling(self.config.classes).name, start.classes))
         if start.lacks_geometric(self.config.backbone):
             raise InputError(
                 f"The recipe's backbone has a geometric ControlNet, but {recipe.start_from} has none. "

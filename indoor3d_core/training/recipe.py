@@ -63,6 +63,8 @@ class DataSource(Record):
     """This source's part of each batch, relative to the others."""
     share: Annotated[float, Field(gt=0, le=1)] = 1
     """Of its frames that are used. The choice is random but fixed, and a smaller share is part of a larger one."""
+    most_frames: PositiveInt | None = None
+    """More than this many are thinned in the same way."""
 
     @model_validator(mode="after")
     def _check(self) -> DataSource:
@@ -235,5 +237,5 @@ def _resolved(recipe: Recipe, path: Path, overrides: dict[str, Any], data_root: 
     # The new sources stand in for the recipe's own, with their weight and, unless they have one, their share.
     weight = sum(source.weight for source in own) / sum(source.weight for source in changed.data)
     entries = ({"share": own[0].share} | source.model_dump(exclude_unset=True) for source in changed.data)
-    data = [DataSource(**each | {"weight": each.get("weight", 1) * weight}) for each in entries]
+    data = [DataSource.model_validate(each | {"weight": each.get("weight", 1) * weight}) for each in entries]
     return changed.model_copy(update={"data": data + [source for source in recipe.data if source.rendered]})
