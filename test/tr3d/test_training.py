@@ -74,13 +74,22 @@ def test_an_interrupted_run_resumes_to_the_same_weights(train, tiny, monkeypatch
 
 
 def test_fine_tuning_adds_fusion_and_keeps_known_classes(train, frames):
-    model = {"classes": {"piano": 1, "chair": 0}, "image_backbone": "dinov2-small", "image_components": 8}
-    path = train("a", start_from="tr3d-lite", model=model, steps=1, optimiser={"learning_rate": 1e-9})
+    model = {"classes": {"piano": 1, "Chair": 0}, "image_backbone": "dinov2-small", "image_components": 8}
+    model["rescoring_components"] = 16
+    path = train(
+        "a",
+        start_from="tr3d-lite",
+        model=model,
+        steps=1,
+        optimiser={"learning_rate": 1e-9},
+        class_thresholds={"Chair": 0.2},
+    )
     weights, start = read_model(path).weights, open_model("tr3d-lite")
     chair = list(start.card.config["classes"]).index("chair")
     torch.testing.assert_close(weights["classify.weight"][1], start.weights["classify.weight"][chair].half())
-    assert weights["fusion.whitening.basis"].any()
-    assert "chair" in indoor3d.load(path).find(frames[0]).classes
+    assert weights["fusion.whitening.basis"].any() and weights["rescorer.whitening.basis"].any()
+    assert read_model(path).card.thresholds == {"piano": 0.3, "Chair": 0.2}
+    assert "Chair" in indoor3d.load(path).find(frames[0]).classes
 
 
 def test_the_official_shape_of_network_trains_on_coloured_points(train, frames):
