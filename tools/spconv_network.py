@@ -53,6 +53,8 @@ class SpconvTr3d:
     With `racing`, spconv's scatter runs on all threads, where they corrupt its sums (seen in 2.3.8).
     """
 
+    rescorer = None
+
     @torch.no_grad()
     def __init__(self, network: Tr3d, racing: bool) -> None:
         self.config, self.engine, self._network, self._racing = network.config, network.engine, network, racing

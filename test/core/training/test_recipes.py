@@ -28,7 +28,7 @@ def test_each_shipped_model_matches_its_recipe(name):
     recipe, card = read_stages(RECIPES / f"{name}.yaml", {})[""], read_model(model_path(name)).card
     assert merged(card.config, recipe.model) == card.config
     assert card.notes.endswith(recipe.notes) and "CC BY" in card.notes
-    assert set(card.thresholds.values()) == {recipe.score_threshold}
+    assert card.thresholds == recipe.thresholds(card.config["classes"])
     assert all(source.rendered for source in recipe.data)
 
 

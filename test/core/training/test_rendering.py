@@ -42,7 +42,7 @@ def test_tr3d_learns_from_scans_beside_views_and_each_use_turns_a_scan(own_cache
     assert np.ptp(headings) > 4.5
     frames = [samples.read(index, rng) for index in (0, 1, 4, 5)]
     assert [frame.has_sensor for frame in frames] == [False, False, True, True]
-    sum(trainee(frames, rng).values()).backward()
+    sum(trainee([trainee.prepare(frame, rng) for frame in frames], rng).values()).backward()
     gradient = trainee.network.stem.kernel.grad
     assert gradient.isfinite().all() and gradient.any()
 
