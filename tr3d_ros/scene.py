@@ -9,7 +9,7 @@ from torch import Tensor
 from indoor3d_core.errors import InputError
 from indoor3d_core.geometry import torch_points
 from indoor3d_core.geometry.frame import Frame
-from indoor3d_core.geometry.points import frame_points, one_per_direction, point_colours
+from indoor3d_core.geometry.points import frame_points, one_per_direction, point_colours, take_points
 from indoor3d_core.geometry.transforms import Array
 from indoor3d_core.settings import WITHOUT_COLOUR
 from indoor3d_core.vision.feature_map import FeatureMap
@@ -55,14 +55,14 @@ def make_scene(
         points, rows = map(torch.from_numpy, frame_points(frame, scene_from_frame, max_range))
     else:
         points, rows = torch_points.frame_points(frame, scene_from_frame, max_range, device)
-    points, rows = _without_strays(points, rows, REACH * config.voxel_size)
     if config.ray_spacing and frame.has_sensor:
         points, rows = _taken(points, rows, _thinned(points, scene_from_frame[:3, 3].copy(), config.ray_spacing))
+    if config.max_points and len(points) > config.max_points:
+        places = torch.arange(config.max_points, device=device, dtype=torch.float64)
+        points, rows = _taken(points, rows, places.mul_(len(points) / config.max_points).long())
+    points, rows = _without_strays(points, rows, REACH * config.voxel_size)
     if not len(points):
         return None
-    if config.max_points and len(points) > config.max_points:
-        evenly = torch.arange(config.max_points, device=device) * len(points) // config.max_points
-        points, rows = _taken(points, rows, evenly)
     keys, first, centroids = maps.voxelise(points, config.voxel_size)
     if config.point_features == "geometry":
         features = _geometry(keys, centroids, config.voxel_size, scene_from_frame[2, 3] if frame.has_sensor else None)
@@ -77,6 +77,9 @@ def make_scene(
 
 
 def _taken(points: Tensor, rows: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
+    if points.is_cpu:
+        points_kept, rows_kept = take_points(points.numpy(), rows.numpy(), kept.numpy())
+        return torch.from_numpy(points_kept), torch.from_numpy(rows_kept)
     return points.index_select(0, kept), rows.index_select(0, kept)
 
 
@@ -109,7 +112,8 @@ def _without_strays(points: Tensor, rows: Tensor, reach: float) -> tuple[Tensor,
 
 def floor_height(z: Tensor) -> Tensor:
     """Return the lowest height at which voxels are plentiful. Stray points and reflections below it are sparse."""
-    z, plenty = z.sort().values, int(FLOOR_SHARE * len(z))
+    z = torch.from_numpy(np.sort(z.numpy())) if z.is_cpu else z.sort().values  # torch's takes ten times as long there
+    plenty = int(FLOOR_SHARE * len(z))
     is_plentiful = z[plenty:] - z[: len(z) - plenty] <= FLOOR_THICKNESS
     return z.take(is_plentiful.int().argmax() + plenty)  # an index would wait for a GPU
 

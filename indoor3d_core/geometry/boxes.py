@@ -59,7 +59,7 @@ class Boxes:
     def __getitem__(self, selection: Array | slice | int) -> Boxes:
         """Select boxes by mask, indices or slice. One index gives a set of one."""
         rows = np.atleast_1d(np.arange(len(self))[selection])
-        classes = tuple(self.classes[row] for row in rows)
+        classes = tuple(map(self.classes.__getitem__, rows.tolist()))
         ids = tuple(self.ids[row] for row in rows) if self.ids else ()
         return Boxes(self.center[rows], self.size[rows], self.rotation[rows], classes, self.scores[rows], ids)
 

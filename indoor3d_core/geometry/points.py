@@ -68,6 +68,15 @@ def _valid_points(vectors: Array, lengths: Array | None, transform: Array, limit
     return points[:count], rows[:count]
 
 
+@njit(cache=True, nogil=True)
+def take_points(points: Array, rows: Array, kept: Array) -> tuple[Array, Array]:
+    """Return `points[kept], rows[kept]`. NumPy and torch would call memcpy for each point."""
+    taken = np.empty((len(kept), 3), points.dtype)
+    for index, row in enumerate(kept):
+        taken[index, 0], taken[index, 1], taken[index, 2] = points[row, 0], points[row, 1], points[row, 2]
+    return taken, rows[kept]
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def one_per_direction(points: Array, sensor: Array, spacing: float) -> Array:
     """Return the rows of the first point in each bundle of rays from the sensor, `spacing` radians wide.

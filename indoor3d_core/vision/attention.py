@@ -20,7 +20,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     if not (query.is_cpu and query.dtype == torch.bfloat16):
         return functional.scaled_dot_product_attention(query[None], key[None], value[None], scale=1)[0]
     # torch's own takes three times as long here. Centring the keys changes no softmax, and halves the rounding error.
-    weights = query @ (key - key.mean(1, keepdim=True)).mT
+    weights = query @ torch.sub(key, key.mean(1, keepdim=True), out=key.new_empty(key.shape)).mT
     rows = weights.flatten(0, 1).view(torch.int16).numpy().view(np.uint16)  # torch has no uint16 before 2.3
     # Training encodes on several Python threads. Without OpenMP, Numba aborts if two of them enter its pool at once.
     if (threads := follow_torch_threads()) == 1:

@@ -55,7 +55,7 @@ class FrozenLinear(_FrozenLayer):
 
     def forward(self, rows: Tensor, shortcut: Tensor | None = None) -> Tensor:
         """Multiply (N, in) rows, then add the shortcut, or else apply GELU if the layer has one."""
-        if not self._on_onednn:
+        if self._packed is None and not self._on_onednn:
             out = self._counted(functional.linear(rows, self.weight, self.bias))
             return out.add_(shortcut) if shortcut is not None else functional.gelu(out) if self.gelu else out
         if self._packed is None:
@@ -76,7 +76,7 @@ class FrozenConv2d(_FrozenLayer):
 
     def forward(self, image: Tensor, shortcut: Tensor | None = None, relu: bool = False) -> Tensor:
         """Convolve a channels-last image, add the shortcut, and apply ReLU if asked. The shortcut is overwritten."""
-        if not self._on_onednn:
+        if self._packed is None and not self._on_onednn:
             out = self._counted(functional.conv2d(image, self.weight, self.bias, self._layout[1], self._layout[0]))
             return add_and_activate(out, shortcut, relu)
         if self._packed is None:

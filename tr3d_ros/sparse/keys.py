@@ -4,6 +4,8 @@ Moving a voxel adds a constant to its key, so a shifted list of sorted keys is s
 what lets neighbours be found by merging, with no hash table.
 """
 
+from functools import cache
+
 import torch
 from torch import Tensor
 
@@ -29,6 +31,7 @@ def unpack(keys: Tensor) -> Tensor:
     return (torch.stack([keys >> 2 * BITS, keys >> BITS, keys], 1) & (Y_STEP - 1)) - BIAS
 
 
+@cache
 def kernel_offsets(size: int, stride: int) -> list[int]:
     """Return the key difference of each tap, x changing fastest. Only odd sizes are centred."""
     steps = range(-(size // 2), size // 2 + 1) if size % 2 else range(size)

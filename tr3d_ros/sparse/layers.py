@@ -36,10 +36,10 @@ class Convolution(nn.Module):
             convolved = self.engine.convolve(features, self.kernel.unflatten(0, (self.taps, -1)), pairs)
             return add_and_activate(self.norm(convolved), shortcut, self.relu)
         count_operations(lambda: 2 * int(pairs.counts.sum()) * self.kernel.numel() / self.taps)
-        with torch.no_grad():
-            self._frozen = self._frozen or self.engine.freeze(*self.folded())
-            return self._frozen(features.detach(), pairs, shortcut, self.relu)
+        self._frozen = self._frozen or self.engine.freeze(*self.folded())
+        return self._frozen(features.detach(), pairs, None if shortcut is None else shortcut.detach(), self.relu)
 
+    @torch.no_grad()
     def folded(self) -> tuple[Tensor, Tensor]:
         """Return the (taps, in, out) kernel and the bias that stand for the convolution and its norm."""
         assert self.norm.running_var is not None and self.norm.running_mean is not None

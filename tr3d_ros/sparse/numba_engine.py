@@ -12,15 +12,15 @@ from indoor3d_core.models.numba_threads import follow_torch_threads
 from tr3d_ros.sparse import numba_kernels, numba_maps
 from tr3d_ros.sparse.engine import Engine, FrozenConvolution
 from tr3d_ros.sparse.grid import Pairs
-from tr3d_ros.sparse.numba_kernels import CHUNK, HAS_BFLOAT16, LANES, NARROW, WIDE
+from tr3d_ros.sparse.numba_kernels import CHUNK, NARROW, WIDE
+from tr3d_ros.sparse.numba_lanes import HAS_BFLOAT16, LANES
 
 BLOCK_ROWS = 384
 """Output rows per task: enough to pay for loading a tap's weights, few enough to stay in L2."""
-_NO_SHORTCUT = np.empty((0, 0), np.float32)
 
 
 class NumbaEngine(Engine):
-    """Multiplies in bfloat16 if asked to and the processor can, else in float32."""
+    """Multiplies in bfloat16 if asked to and the processor can, else in float32. Frozen layers return that."""
 
     name = "numba"
     maps = numba_maps
@@ -53,7 +53,8 @@ def _panel_width(channels: int) -> int:
 class _PackedKernel:
     """A kernel laid out in the order in which the tile reads it."""
 
-    def __init__(self, kernel: Tensor, bias: Tensor | None = None) -> None:
+    def __init__(self, kernel: Tensor, bias: Tensor | None = None, result: torch.dtype = torch.float32) -> None:
+        self._result = result
         self.dtype, self.channels = kernel.dtype, kernel.shape[2]
         self.bias = _padded(torch.zeros(self.channels) if bias is None else bias, NARROW).numpy()
         if self.channels % NARROW:
@@ -67,14 +68,14 @@ class _PackedKernel:
         blocks = -(-pairs.outputs // BLOCK_ROWS)
         while blocks * len(self.panels) % threads:
             blocks += 1
-        out = torch.empty((pairs.outputs, len(self.bias)))
+        out = torch.empty((pairs.outputs, len(self.bias)), dtype=self._result)
         numba_kernels.convolve(
-            out.numpy(),
+            sums := _elements(out),
             _words(features.to(self.dtype)).numpy(),
             self.panels,
             *_pair_arrays(pairs),
             self.bias,
-            _NO_SHORTCUT if shortcut is None else _padded(shortcut, NARROW).numpy(),
+            sums[:0] if shortcut is None else _elements(_padded(shortcut.to(self._result), NARROW)),
             relu,
             blocks,
         )
@@ -85,7 +86,7 @@ class _FrozenKernel:
     """Packs a fixed kernel for whichever of the two algorithms its layer turns out to use."""
 
     def __init__(self, kernel: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
-        self._plain, self._dtype = _PackedKernel(kernel.to(dtype), bias), dtype
+        self._plain, self._dtype = _PackedKernel(kernel.to(dtype), bias, dtype), dtype
         self._mixed: _PackedKernel | None = None
         # Kept until the first call, which shows whether the layer works on a solid grid.
         self._unpacked = (kernel, bias) if kernel.shape[1] % LANES == kernel.shape[2] % NARROW == 0 else None
@@ -99,11 +100,14 @@ class _FrozenKernel:
         if unpacked:
             self._mixed = _PackedKernel(mixed_kernel(unpacked[0]).to(self._dtype), unpacked[1])
         assert self._mixed is not None
-        blocks, out = pairs.solid_grid.block_pairs, torch.empty((pairs.outputs, self._mixed.channels))
+        blocks, out = (
+            pairs.solid_grid.block_pairs,
+            torch.empty((pairs.outputs, self._mixed.channels), dtype=self._dtype),
+        )
         scratch = torch.empty((follow_torch_threads(), BLOCKS * PITCH, features.shape[1]), dtype=self._dtype)
         convolve_blocks(
-            out.numpy(),
-            features.contiguous().numpy(),
+            _elements(out),
+            _elements(features.to(self._dtype).contiguous()),
             self._mixed.panels,
             rows_by_block(*_pair_arrays(blocks), blocks.outputs),
             self._mixed.bias,
@@ -120,7 +124,8 @@ def _elements(tensor: Tensor) -> Array:
 
 
 def _pair_arrays(pairs: Pairs) -> tuple[Array, Array, Array]:
-    return pairs.input_rows.numpy(), pairs.output_rows.numpy(), pairs.counts.numpy()
+    first, second = pairs.rows.numpy()
+    return (second, first, pairs.counts.numpy()) if pairs.transposed else (first, second, pairs.counts.numpy())
 
 
 def _kernel_gradient(features: Tensor, gradient: Tensor, pairs: Pairs) -> Tensor:

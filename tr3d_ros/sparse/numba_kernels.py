@@ -1,8 +1,8 @@
 """The CPU's sparse convolution: one register-tiled matrix product, walked over index pairs.
 
 The tile is written in LLVM vector types, because LLVM's own vectoriser will not hold 24 sums in
-registers. Numba's cache notices edits to a function's own file only, so after changing the tile, touch
-`numba_winograd.py` too.
+registers. Numba's cache notices edits to a function's own file only, so after changing the tile or the lanes,
+touch the files that use them.
 
 Operands are float32, or int32 words that each hold two bfloat16 values adjacent along the summed axis.
 Sums are always float32.
@@ -12,28 +12,19 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, njit, prange, types
+from numba import njit, prange, types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from indoor3d_core.geometry.transforms import Array
+from tr3d_ros.sparse.numba_lanes import LANES, VECTORS, BFloat16, load, maximum, repeat, store
 
-_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")  # type: ignore[attr-defined]
-HAS_BFLOAT16 = "+avx512bf16" in _FEATURES
-# Floats per vector, and vectors across a tile. AVX-512 and NEON have 32 registers, AVX2 has 16.
-LANES, VECTORS = (16, 4) if "+avx512f" in _FEATURES else (8, 2) if "+avx" in _FEATURES else (4, 4)
 TILE_ROWS = 6
 WIDE = LANES * VECTORS
 NARROW = WIDE // 2
 """Output channels are cut into panels of WIDE, or else of NARROW."""
 CHUNK = 64
 """Pairs (or words of two pairs) gathered at a time for the kernel's gradient; a panel of them fits L1."""
-
-
-class BFloat16(ir.Type):
-    def _to_string(self) -> str:
-        return "bfloat"
 
 
 def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
@@ -123,7 +114,7 @@ def add_products(
             _narrow_product(out, out_at, left, left_at, strides[1], right, depth)
 
 
-@njit(cache=True, nogil=True, parallel=True, fastmath=True)
+@njit(cache=True, nogil=True, parallel=True)
 def convolve(
     out: Array,
     features: Array,
@@ -138,6 +129,7 @@ def convolve(
 ) -> None:
     """Fill `out` with the convolution plus `bias`, plus `shortcut` unless that is empty, then ReLU if asked.
 
+    `out` and `shortcut` are float32, or bfloat16 viewed as uint16.
     `panels` is the kernel as (panel, tap, in, width). A task owns one panel of one block of output rows,
     so threads never share a sum and the result does not depend on their number.
     """
@@ -145,24 +137,22 @@ def convolve(
     for task in prange(blocks * panel_count):
         block, panel = divmod(np.int64(task), panel_count)
         begin, end, column = len(out) * block // blocks, len(out) * (block + 1) // blocks, panel * width
+        sums, least = np.empty((end - begin, width), np.float32), repeat(0 if relu else -np.inf)
         for row in range(begin, end):
-            sums, start = out[row, column : column + width], bias[column : column + width]
-            for channel in range(width):
-                sums[channel] = start[channel]
-            if len(shortcut):
-                start = shortcut[row, column : column + width]
-                for channel in range(width):
-                    sums[channel] += start[channel]
+            for channel in range(0, width, LANES):
+                start = load(bias, column + channel)
+                if len(shortcut):
+                    start = start + load(shortcut, row * len(bias) + column + channel)
+                store(sums, (row - begin) * width + channel, start)
         for tap in range(taps):
             targets = output_rows[tap, : counts[tap]]
             low, high = np.searchsorted(targets, begin), np.searchsorted(targets, end)
-            add_products(
-                out, targets[low:high], column, features, input_rows[tap, low:high], (depth, 1), panels[panel, tap]
-            )
-        for row in range(begin, end if relu else begin):
-            sums = out[row, column : column + width]
-            for channel in range(width):
-                sums[channel] = max(sums[channel], np.float32(0))
+            sources = input_rows[tap, low:high]
+            add_products(sums, targets[low:high], -begin * width, features, sources, (depth, 1), panels[panel, tap])
+        for row in range(begin, end):
+            for channel in range(0, width, LANES):
+                total = load(sums, (row - begin) * width + channel)
+                store(out, row * len(bias) + column + channel, maximum(total, least))
 
 
 @njit(inline="always")

@@ -22,10 +22,10 @@ def voxelise(points: Tensor, size: float) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def unique(keys: Tensor) -> tuple[Tensor, Tensor]:
-    distinct, rows = _distinct(keys.numpy())
-    order = np.argsort(distinct)
-    _renumber(rows, order)
-    return torch.from_numpy(distinct[order]), torch.from_numpy(rows)
+    distinct, rows, table = _distinct(keys.numpy())
+    ordered = np.sort(distinct)  # several times as fast as argsort
+    _renumber(rows, table, distinct, ordered)
+    return torch.from_numpy(ordered), torch.from_numpy(rows)
 
 
 def match(source: Tensor, target: Tensor, offsets: list[int]) -> tuple[Tensor, Tensor]:
@@ -41,7 +41,8 @@ def max_by_group(features: Tensor, group: Tensor, groups: int) -> Tensor:
     if features.requires_grad:
         return torch_maps.max_by_group(features, group, groups)
     pooled = features.new_full((groups, features.shape[1]), -torch.inf)
-    _raise_to_maximum(pooled.numpy(), features.contiguous().numpy(), group.numpy())
+    bits = torch.int32 if features.dtype == torch.float32 else torch.int16
+    _raise_to_maximum(pooled.view(bits).numpy(), features.contiguous().view(bits).numpy(), group.numpy())
     return pooled
 
 
@@ -54,31 +55,37 @@ def _point_keys(xyz: Array, size: np.float32) -> Array:
     return keys
 
 
+@njit(inline="always")
+def _slot(table: Array, distinct: Array, key: int) -> int:
+    """Return where `table` has the key's row of `distinct`, or would have it, by open addressing."""
+    slot = (np.uint64(key * 0x61C8864680B583EB) >> np.uint64(32)) * np.uint64(len(table)) >> np.uint64(32)  # Fibonacci
+    while table[slot] >= 0 and distinct[np.uint32(table[slot])] != key:
+        slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+    return slot
+
+
 @njit(cache=True, nogil=True)
-def _distinct(keys: Array) -> tuple[Array, Array]:
-    """Return the distinct keys in order of appearance and each input's row among them, by open addressing."""
-    bits = int(np.log2(len(keys) + 1)) + 2
-    table = np.full(1 << bits, -1, np.int32)
+def _distinct(keys: Array) -> tuple[Array, Array, Array]:
+    """Return the distinct keys in order of appearance, each input's row among them, and those rows' hash table."""
+    table = np.full(4 << int(np.log2(len(keys) + 1)), -1, np.int32)
     distinct, rows, count = np.empty_like(keys), np.empty_like(keys), 0
     for index, key in enumerate(keys):
         if index and key == keys[index - 1]:  # neighbouring pixels mostly share a voxel
             rows[index] = rows[index - 1]
             continue
-        slot = (key * 0x61C8864680B583EB >> (64 - bits)) & (len(table) - 1)  # Fibonacci hashing
-        while table[slot] >= 0 and distinct[table[slot]] != key:
-            slot = (slot + 1) & (len(table) - 1)
+        slot = _slot(table, distinct, key)
         if table[slot] < 0:
             table[slot], distinct[count] = count, key
             count += 1
         rows[index] = table[slot]
-    return distinct[:count], rows
+    return distinct[:count], rows, table
 
 
 @njit(cache=True, nogil=True)
-def _renumber(rows: Array, order: Array) -> None:
-    rank = np.empty_like(order)
-    for index, row in enumerate(order):
-        rank[row] = index
+def _renumber(rows: Array, table: Array, distinct: Array, ordered: Array) -> None:
+    rank = np.empty(len(distinct), np.int32)
+    for index, key in enumerate(ordered):
+        rank[table[_slot(table, distinct, key)]] = index
     for index, row in enumerate(rows):
         rows[index] = rank[row]
 
@@ -133,9 +140,11 @@ def _match(source: Array, target: Array, offsets: Array, mirrored: bool) -> tupl
     return rows, counts
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _raise_to_maximum(pooled: Array, features: Array, group: Array) -> None:
+    """The floats, of any width, are viewed as integers. Those have the same order, but reversed among negatives."""
     for row in range(len(features)):
         best, values = pooled[group[row]], features[row]
         for channel in range(len(values)):
-            best[channel] = max(best[channel], values[channel])
+            old, new = best[channel], values[channel]
+            best[channel] = min(old, new) if old & new < 0 else max(old, new)

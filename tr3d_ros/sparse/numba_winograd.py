@@ -12,8 +12,8 @@ from numba import njit, prange
 from torch import Tensor
 
 from indoor3d_core.geometry.transforms import Array
-from tr3d_ros.sparse.numba_kernels import LANES, add_products
-from tr3d_ros.sparse.numba_lanes import load, repeat, store
+from tr3d_ros.sparse.numba_kernels import add_products
+from tr3d_ros.sparse.numba_lanes import LANES, load, maximum, repeat, store
 
 BLOCKS = 48
 """Per task: enough to pay for loading the weights, few enough to stay in L2."""
@@ -105,11 +105,11 @@ def _add_outputs(sums: Array, products: Array, blocks: int, plane: int) -> None:
                         store(sums, place, load(sums, place) + column[y] * repeat(_OUTPUT_SIGNS[plane][z]))
 
 
-@njit(cache=True, nogil=True, parallel=True, fastmath=True)
+@njit(cache=True, nogil=True, parallel=True)
 def convolve_blocks(
     out: Array, features: Array, panels: Array, voxels: Array, bias: Array, relu: bool, mixed: Array, words: Array
 ) -> None:
-    """Fill `out` with the convolution of float32 `features` plus `bias`, then ReLU if asked.
+    """Fill `out` with the convolution of `features` plus `bias`, then ReLU if asked.
 
     `panels` is the mixed kernel as `convolve` takes it. `voxels` is (blocks, 64): the rows about each block, or -1.
     `mixed` is scratch space of (threads, BLOCKS * PITCH, in), and `words` the same memory as the tile reads it.
@@ -131,14 +131,12 @@ def convolve_blocks(
                 _add_outputs(sums, products, len(task), plane)
             for block in range(len(task)):
                 for corner, cell in enumerate((21, 22, 25, 26, 37, 38, 41, 42)):
-                    values = sums[block, corner]
-                    if task[block, cell] >= 0:
-                        result = out[task[block, cell]]
-                        for channel in range(channels):
-                            total = values[channel] + bias[channel]
-                            result[channel] = max(total, np.float32(0)) if relu else total
-                    for channel in range(channels):
-                        values[channel] = 0
+                    row, at = np.int64(task[block, cell]), (8 * block + corner) * channels
+                    for channel in range(0, channels, LANES):
+                        total = load(sums, at + channel) + load(bias, channel)
+                        store(sums, at + channel, repeat(0))
+                        if row >= 0:
+                            store(out, row * channels + channel, maximum(total, repeat(0 if relu else -np.inf)))
 
 
 @njit(cache=True, nogil=True)

@@ -10,7 +10,7 @@ from tr3d_ros.sparse.grid import Grid
 from tr3d_ros.sparse.keys import REACH, kernel_offsets, pack, unpack
 from tr3d_ros.sparse.layers import Convolution
 from tr3d_ros.sparse.numba_engine import NumbaEngine
-from tr3d_ros.sparse.numba_kernels import HAS_BFLOAT16
+from tr3d_ros.sparse.numba_lanes import HAS_BFLOAT16
 
 HALF = 12  # the dense volume spans -HALF..HALF voxels
 CHANNELS = [(3, 5), (16, 32), (33, 64), (64, 96), (20, 128)]
