@@ -48,8 +48,10 @@ class Tr3dConfig(Record):
     centre_penalty: Literal["official", "euclidean"] = "official"
     """In the official rotated DIoU loss, the difference in length stands where that in z belongs."""
 
+    mirror_twin: bool = False
+    """Whether a frame is also detected in its mirror image, on a shifted grid, with boxes and scores averaged."""
     candidates: PositiveInt = 1000
-    """Locations that go on to NMS."""
+    """Locations that go on to NMS, of the frame and again of its twin."""
     candidate_share: Annotated[float, Field(ge=0, le=1)] = 0
     """At least this share of all locations goes on too, so that a large map does not run out of candidates."""
     nms_iou: Annotated[float, Field(gt=0, lt=1)] = 0.5

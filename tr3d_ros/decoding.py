@@ -7,8 +7,10 @@ from torch import Tensor
 from indoor3d_core.evaluation.average_precision import LOWEST_SCORE
 from indoor3d_core.geometry.boxes import Boxes
 from indoor3d_core.geometry.overlap import suppress
+from indoor3d_core.geometry.transforms import transform_points
 from tr3d_ros.config import Tr3dConfig
 from tr3d_ros.network import Predictions
+from tr3d_ros.scene import twin_from_scene
 
 
 def decode_boxes(locations: Tensor, regression: Tensor) -> Tensor:
@@ -25,17 +27,25 @@ def decode_boxes(locations: Tensor, regression: Tensor) -> Tensor:
 
 
 def select_boxes(predictions: Predictions, config: Tr3dConfig) -> Boxes:
-    """Decode one scene's best locations and run NMS per class. Boxes come by class, then by falling score."""
+    """Decode the best locations of a scene and any twin, and run NMS per class. Boxes come by class."""
     logits = predictions.logits
-    count = max(min(config.candidates, len(logits)), int(config.candidate_share * len(logits)))
+    count = max(
+        min(config.candidates * (1 + config.mirror_twin), len(logits)), int(config.candidate_share * len(logits))
+    )
     best = logits.amax(1).topk(count).indices
     rows = decode_boxes(predictions.locations[best], predictions.regression[best]).double().cpu().numpy()
+    of_twin = predictions.scenes[best].cpu().numpy() == 1
+    if config.mirror_twin:
+        rows[of_twin, :3] = transform_points(np.linalg.inv(twin_from_scene(config)), rows[of_twin, :3])
+        rows[of_twin, 6] *= -1
     finite = np.isfinite(rows).all(1)
     boxes, names, scores = [], [], []
     for name, score in zip(config.classes, logits[best].sigmoid().double().cpu().numpy().T, strict=True):
         likely = np.flatnonzero((score > LOWEST_SCORE) & finite)
-        kept, merged = suppress(rows[likely], score[likely], config.nms_iou, config.merge_boxes)
+        kept, merged, seconded = suppress(
+            rows[likely], score[likely], config.nms_iou, config.merge_boxes, of_twin[likely]
+        )
         boxes.append(merged)
         names += [name] * len(kept)
-        scores.append(score[likely[kept]])
+        scores.append((score[likely[kept]] + seconded) / 2 if config.mirror_twin else score[likely[kept]])
     return Boxes.from_upright(np.concatenate(boxes), names, np.concatenate(scores))

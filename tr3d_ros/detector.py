@@ -27,7 +27,7 @@ from tr3d_ros.loading import Weights, load_image_backbone, open_model, split_wei
 from tr3d_ros.network import Tr3d
 from tr3d_ros.official import DISPLAY_THRESHOLD
 from tr3d_ros.resnet_fpn import ResnetFpn
-from tr3d_ros.scene import make_scene
+from tr3d_ros.scene import make_scene, scene_and_twin
 from tr3d_ros.sparse.choice import choose_engine
 from tr3d_ros.sparse.engine import Engine
 from tr3d_ros.sparse.layers import Convolution
@@ -109,21 +109,21 @@ class Tr3dDetector(Detector):
         with stage("image backbone"), torch.cuda.stream(self._image_stream) if self._image_stream else nullcontext():
             image = self._encode(frame)
         with stage("voxels"):
-            scene = make_scene(frame, scene_from_frame, self.config, maps, self.device, image, max_range)
+            scenes = list(scene_and_twin(frame, scene_from_frame, self.config, maps, self.device, image, max_range))
         if self._image_stream:
             torch.cuda.current_stream(self.device).wait_stream(self._image_stream)
-        if scene is None:
+        if not scenes:
             return Boxes.empty()
         with stage("convolutions"):
-            predictions = self.network([scene])
+            predictions = self.network(scenes)
             if self.network.engine.dtype == torch.float16 and not predictions.logits.isfinite().all():
                 self._leave_float16()
-                predictions = self.network([scene])
+                predictions = self.network(scenes)
         with stage("NMS"):
             boxes = select_boxes(predictions, self.config)
         if self.network.rescorer:
             with stage("head"):
-                boxes = self.network.rescorer.rescored(boxes, scene)
+                boxes = self.network.rescorer.rescored(boxes, scenes[0])
         return boxes.transformed(invert(scene_from_frame))
 
     def warm_up(self) -> None:

@@ -1,5 +1,6 @@
 """A frame as the network's input: voxels, their features, and the image they project into."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from indoor3d_core.errors import InputError
 from indoor3d_core.geometry import torch_points
 from indoor3d_core.geometry.frame import Frame
 from indoor3d_core.geometry.points import frame_points, one_per_direction, point_colours, take_points
-from indoor3d_core.geometry.transforms import Array
+from indoor3d_core.geometry.transforms import Array, rigid
 from indoor3d_core.settings import WITHOUT_COLOUR
 from indoor3d_core.vision.feature_map import FeatureMap
 from tr3d_ros.config import Tr3dConfig
@@ -24,6 +25,8 @@ STRAY_SHARE = 0.01
 """Up to this share of the points may be left out for lying too far from the rest."""
 TALL_ROOM, STRAY_GAP = 6.0, 2.0
 """Metres. In a cloud taller than the first, points this far above or below all others are strays."""
+TWIN_SHIFT = 2.5
+"""Voxels, along each axis."""
 FURNITURE_HEIGHT = 0.8
 USUAL_SENSOR_HEIGHT = 1.3
 """Metres above the floor. They centre the height features; the second also stands in for a scan's sensor."""
@@ -41,6 +44,11 @@ class Scene:
     optical_from_scene: Array | None = None
 
 
+def twin_from_scene(config: Tr3dConfig) -> Array:
+    """Mirror x, and shift so that the edges of the voxels and of the network's coarser cells fall elsewhere."""
+    return rigid(np.diag([-1.0, 1, 1]), np.full(3, TWIN_SHIFT * config.voxel_size))
+
+
 def make_scene(
     frame: Frame,
     scene_from_frame: Array,
@@ -51,6 +59,19 @@ def make_scene(
     max_range: float | None = None,
 ) -> Scene | None:
     """Voxelise a frame, or return None if it has no valid point. The transform may scale and mirror."""
+    return next(scene_and_twin(frame, scene_from_frame, config, maps, device, image, max_range), None)
+
+
+def scene_and_twin(
+    frame: Frame,
+    scene_from_frame: Array,
+    config: Tr3dConfig,
+    maps: Maps,
+    device: torch.device,
+    image: FeatureMap | None,
+    max_range: float | None,
+) -> Iterator[Scene]:
+    """Yield `make_scene`'s scene, then its twin if the configuration has one."""
     if torch.device(device).type == "cpu":
         points, rows = map(torch.from_numpy, frame_points(frame, scene_from_frame, max_range))
     else:
@@ -62,7 +83,23 @@ def make_scene(
         points, rows = _taken(points, rows, places.mul_(len(points) / config.max_points).long())
     points, rows = _without_strays(points, rows, REACH * config.voxel_size)
     if not len(points):
-        return None
+        return
+    yield _voxelised(frame, scene_from_frame, points, rows, config, maps, image)
+    if config.mirror_twin:
+        change = twin_from_scene(config)
+        points = torch.addcmul(points.new_tensor(change[:3, 3]), points, points.new_tensor([-1, 1, 1]))
+        yield _voxelised(frame, change @ scene_from_frame, points, rows, config, maps, image)
+
+
+def _voxelised(
+    frame: Frame,
+    scene_from_frame: Array,
+    points: Tensor,
+    rows: Tensor,
+    config: Tr3dConfig,
+    maps: Maps,
+    image: FeatureMap | None,
+) -> Scene:
     keys, first, centroids = maps.voxelise(points, config.voxel_size)
     if config.point_features == "geometry":
         features = _geometry(keys, centroids, config.voxel_size, scene_from_frame[2, 3] if frame.has_sensor else None)
@@ -70,7 +107,7 @@ def make_scene(
         rgb = point_colours(frame, scene_from_frame, *(each.cpu().numpy() for each in _taken(points, rows, first)))
         if rgb is None:
             raise InputError(f"This model needs coloured points, but the input has none. Add colour, {WITHOUT_COLOUR}")
-        features = torch.from_numpy(rgb).to(device) / 255
+        features = torch.from_numpy(rgb).to(points.device) / 255
     if image is None or frame.colour is None:
         return Scene(keys, features, centroids)
     return Scene(keys, features, centroids, image, frame.colour.optical_from_frame @ np.linalg.inv(scene_from_frame))

@@ -25,7 +25,7 @@ data:
   - {rendered: {frames: 8000, seed: 21, colour: true, varied_cameras: true}, weight: 0.28}
 # A mirrored map of cached features is not that of the mirrored picture.
 augmentation: {feature_noise: 0.3, mirror: 0}
-steps: 10000
+steps: 7500
 batch: 12
 average_steps: 1000
 score_threshold: 0.4

@@ -15,6 +15,7 @@ model:
   generative: false
   nearest_box_only: false
   centre_penalty: euclidean
+  mirror_twin: true
   candidates: 400
   candidate_share: 0.05
   nms_iou: 0.25

@@ -8,6 +8,9 @@ from numba import njit
 
 from indoor3d_core.geometry.transforms import Array
 
+_SAME_BOX = 0.5
+"""The IoU of footprints."""
+
 
 @njit(cache=True)
 def _new_polygons() -> Array:
@@ -96,13 +99,14 @@ def shared_footprint(a: Array, b: Array) -> tuple[Array, Array]:
 
 
 @njit(cache=True, nogil=True)
-def suppress(boxes: Array, scores: Array, threshold: float, merge: bool) -> tuple[Array, Array]:
-    """Greedy NMS on footprints. Return the kept rows, the best first, and their boxes.
+def suppress(boxes: Array, scores: Array, threshold: float, merge: bool, views: Array) -> tuple[Array, Array, Array]:
+    """Greedy NMS on footprints. Return the kept rows, the best first, their boxes, and their second opinions.
 
+    A second opinion is the best score that another of the boxes' `views` gives to much the same box, or 0.
     With `merge`, a kept box is the mean of itself and those it removed, weighted by score squared times IoU.
     """
     order, polygons = np.argsort(-scores, kind="mergesort"), _new_polygons()
-    boxes, scores = boxes[order], scores[order]
+    boxes, scores, views, seconded = boxes[order], scores[order], views[order], np.zeros(len(boxes))
     kept, result = np.ones(len(boxes), np.bool_), boxes.copy()
     cos, sin, area = np.abs(np.cos(boxes[:, 6])), np.abs(np.sin(boxes[:, 6])), boxes[:, 3] * boxes[:, 4]
     half_x, half_y = (cos * boxes[:, 3] + sin * boxes[:, 4]) / 2, (sin * boxes[:, 3] + cos * boxes[:, 4]) / 2
@@ -118,11 +122,13 @@ def suppress(boxes: Array, scores: Array, threshold: float, merge: bool) -> tupl
                 continue
             overlap = _iou(boxes[best], boxes[other], True, polygons)
             kept[other] = overlap <= threshold
+            if overlap > _SAME_BOX and views[other] != views[best]:
+                seconded[best] = max(seconded[best], scores[other])
             if merge and overlap > threshold:
                 weight = scores[other] ** 2 * overlap
                 total += weight
                 _move_towards(result[best], boxes[other], boxes[best, 6], weight / total)
-    return order[kept], result[kept]
+    return order[kept], result[kept], seconded[kept]
 
 
 @njit(cache=True)

@@ -9,8 +9,12 @@ import torch
 import indoor3d
 from indoor3d import Cloud, Frame, InputError
 from indoor3d_core.evaluation.average_precision import Evaluation
+from indoor3d_core.geometry.cuboid_overlap import cuboid_iou
 from indoor3d_core.geometry.points import frame_points
 from indoor3d_core.geometry.transforms import rigid, rotation_about_z
+from indoor3d_core.settings import Settings
+from tr3d_ros.detector import Tr3dDetector
+from tr3d_ros.loading import open_model
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +130,15 @@ def test_settings_filter_the_boxes(lite, frame):
 def test_a_bad_setting_is_named(settings, cause):
     with pytest.raises(InputError, match=cause):
         indoor3d.load(**{"model": "tr3d-lite"} | settings)
+
+
+def test_the_mirror_twin_seconds_the_frames_own_boxes(lite, rendered_frames):
+    file = open_model("tr3d-lite")
+    card = file.card.model_copy(update={"config": file.card.config | {"mirror_twin": False}})
+    alone = Tr3dDetector(replace(file, card=card), Settings(score_threshold=0.7))
+    overlaps, scores = [], []
+    for frame in rendered_frames:
+        both = lite.find(frame)
+        iou = cuboid_iou(alone.detect(frame), both) * both.scores.clip(max=0.4) / 0.4
+        overlaps, scores = [*overlaps, *iou.max(1, initial=0)], [*scores, *both.scores[iou.argmax(1)]]
+    assert len(scores) > 10 and np.median(overlaps) > 0.8 and np.median(scores) > 0.7

@@ -45,7 +45,7 @@ def test_height_counts_for_volumes_but_not_for_footprints():
 
 def test_nms_keeps_boxes_apart_and_drops_none_without_cause():
     boxes, scores = random_boxes(7, 200), np.random.default_rng(7).random(200)
-    rows, kept = suppress(boxes, scores, 0.3, False)
+    rows, kept, _ = suppress(boxes, scores, 0.3, False, np.zeros(len(boxes), bool))
     assert np.array_equal(kept, boxes[rows]) and (np.diff(scores[rows]) < 0).all()
     assert (np.triu(iou_matrix(kept, kept, True), 1) <= 0.3).all()
     assert ((iou_matrix(boxes, kept, True) > 0.3) & (scores[rows] >= scores[:, None])).any(1).all()
@@ -53,7 +53,7 @@ def test_nms_keeps_boxes_apart_and_drops_none_without_cause():
 
 def test_merging_averages_boxes_whichever_way_they_are_described():
     boxes = np.array([[0, 0, 0, 1, 2, 1, 0], [0, 0, 0.3, 2, 1, 1, np.pi / 2]])
-    rows, merged = suppress(boxes, np.array([1, 0.5**0.5]), 0.5, True)
+    rows, merged, _ = suppress(boxes, np.array([1, 0.5**0.5]), 0.5, True, np.zeros(2, bool))
     assert rows.tolist() == [0]
     np.testing.assert_allclose(merged, [[0, 0, 0.1, 1, 2, 1, 0]], atol=1e-9)
 
@@ -70,3 +70,10 @@ def test_golden_overlaps(reference):
         ("aligned_nms_iou", iou_matrix(a * no_yaw, b * no_yaw, True), 1e-4),
     ):
         np.testing.assert_allclose(actual.diagonal(), golden[name], atol=tolerance, err_msg=name)
+
+
+def test_only_much_the_same_box_from_another_view_seconds_a_box():
+    boxes = np.array([[x, 0, 0, 1, 1, 1, 0] for x in (0, 0.05, 0.5, 0.1, 9)])
+    views = np.array([False, False, True, True, True])
+    rows, _, seconded = suppress(boxes, np.array([0.9, 0.8, 0.7, 0.6, 0.5]), 0.25, True, views)
+    assert (rows.tolist(), seconded.tolist()) == ([0, 4], [0.6, 0])
