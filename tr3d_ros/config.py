@@ -38,6 +38,8 @@ class Tr3dConfig(Record):
     image_backbone: Literal["resnet50-fpn", "dinov2-small"] | None = None
     image_components: Width | None = None
     """If set, image features are whitened and cut to this many principal components before fusion."""
+    detection_patches: Annotated[int, Field(ge=12, le=4096)] | None = None
+    """If set, DINOv2 reads a picture as about this many patches in detection. Training keeps its usual number."""
     rescoring_components: Width | None = None
     """If set, scores are blended with the picture's own verdict, from this many of its principal components."""
     sample_at: Literal["corner", "centroid"] = "corner"
@@ -64,6 +66,6 @@ class Tr3dConfig(Record):
     def _check(self) -> Tr3dConfig:
         if self.image_components and not self.image_backbone:
             raise ValueError("image_components needs an image_backbone")
-        if self.rescoring_components and self.image_backbone != "dinov2-small":
-            raise ValueError("rescoring_components needs the image_backbone dinov2-small")
+        if (self.rescoring_components or self.detection_patches) and self.image_backbone != "dinov2-small":
+            raise ValueError("rescoring_components and detection_patches need the image_backbone dinov2-small")
         return self

@@ -19,6 +19,7 @@ from indoor3d_core.models.model_file import ModelFile, load_weights
 from indoor3d_core.schema import parse
 from indoor3d_core.settings import MONOCULAR_MODEL, WITHOUT_COLOUR, Settings
 from indoor3d_core.stopwatch import stage
+from indoor3d_core.vision.dinov2 import Dinov2
 from indoor3d_core.vision.feature_map import FeatureMap
 from indoor3d_core.vision.pictures import stood_upright
 from tr3d_ros.config import Tr3dConfig
@@ -149,6 +150,8 @@ class Tr3dDetector(Detector):
                 f"{self.settings.model} needs a colour image with its calibration, but the input has none. "
                 f"Give it one, {WITHOUT_COLOUR}"
             )
+        if isinstance(self.image_backbone, Dinov2) and self.config.detection_patches:
+            return self.image_backbone.encode(frame.colour, self.config.detection_patches)
         return self.image_backbone.encode(frame.colour)
 
     def _scene_from_frame(self, frame: Frame) -> Array:

@@ -28,7 +28,10 @@ augmentation: {feature_noise: 0.3, mirror: 0}
 steps: 7500
 batch: 12
 average_steps: 1000
-score_threshold: 0.4
+class_thresholds: {
+  bed: 0.45, table: 0.5, sofa: 0.45, chair: 0.65, toilet: 0.5, desk: 0.6, dresser: 0.55, night_stand: 0.5, bookshelf: 0.6,
+  bathtub: 0.5, cabinet: 0.6, counter: 0.55, door: 0.6, refrigerator: 0.6, sink: 0.55, stove: 0.6, television: 0.7, bin: 0.7
+}
 optimiser: {learning_rate: 2.0e-3}
 notes: >-
   Trained on rendered rooms alone. Their furniture and textures are in part from Sweet Home 3D's libraries

@@ -4,6 +4,7 @@ model:
   image_backbone: dinov2-small
   image_components: 64
   rescoring_components: 256
+  detection_patches: 300  # scores as well as the 432 of training, in two thirds of the time
   sample_at: centroid
 data:
   - {rendered: {frames: 22000, seed: 20, colour: true}, weight: 0.85}
@@ -15,5 +16,6 @@ batch: 16
 average_steps: 500
 seed: 1
 score_threshold: 0.4
+class_thresholds: {table: 0.3, chair: 0.35, desk: 0.45, bookshelf: 0.5, door: 0.45, refrigerator: 0.45, stove: 0.5, bin: 0.45}
 optimiser: {learning_rate: 1.2e-3}
 notes: Its image features come from the frozen facebook/dinov2-small (Apache-2.0).

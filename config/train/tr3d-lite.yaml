@@ -28,7 +28,11 @@ augmentation: {as_scan: 0.15}
 steps: 13500
 batch: 16
 average_steps: 1000
-score_threshold: 0.4
+# Depth alone hardly tells a refrigerator or a stove from other boxes, hence their high thresholds.
+class_thresholds: {
+  bed: 0.45, table: 0.45, sofa: 0.5, chair: 0.4, toilet: 0.4, desk: 0.45, dresser: 0.5, night_stand: 0.45, bookshelf: 0.55,
+  bathtub: 0.45, cabinet: 0.45, counter: 0.45, door: 0.45, refrigerator: 0.7, sink: 0.5, stove: 0.7, television: 0.62, bin: 0.5
+}
 optimiser: {learning_rate: 2.5e-3}
 notes: >-
   Trained on rendered rooms alone. Their furniture and textures are in part from Sweet Home 3D's libraries

@@ -43,4 +43,4 @@ def test_resizing_and_cropping_keep_its_distances(rendered_frames):
 
 def test_it_keeps_its_accuracy_on_real_frames(detector, test_data):
     summary = score(detector, islice(indoor3d.read(test_data / "data/real-frames", uses_depth=False), 0, None, 2))
-    assert summary["map_15"] > 38 and summary["size_error"] < 15
+    assert summary["map_15"] > 44 and summary["size_error"] < 15
