@@ -31,7 +31,7 @@ STILL = {"points": None, "mirror": 0, "turn": 0, "scale": 0, "normal_shift": 0}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--steps", type=int, default=400)
     parser.add_argument("--batch", type=int, default=4)
     parser.add_argument("--precision", default="auto")
     options = parser.parse_args()

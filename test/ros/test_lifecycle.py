@@ -103,7 +103,7 @@ def test_a_late_subscriber_learns_the_model_and_its_classes_and_hears_of_changes
     node.wait(lambda: models and labels)
     assert (models[0].method, models[0].database_location) == ("tr3d-lite", f"{node.namespace}/label_info")
     numbers = {each.class_name: each.class_id for each in labels[0].class_map}
-    assert len(numbers) == 10 and labels[0].threshold == pytest.approx(0.05)
+    assert len(numbers) == 18 and labels[0].threshold == pytest.approx(0.05)
 
     assert set_parameters(node, classes=["chair"], score_threshold=0.5).successful
     node.wait(lambda: labels[-1].threshold == 0.5 and models[-1].database_version > models[0].database_version)

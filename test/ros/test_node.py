@@ -154,9 +154,10 @@ def test_stale_boxes_an_empty_frame_clears_the_markers_and_all_others_expire(nod
     markers = subscribe(node, MarkerArray, "markers")
     for frame in (frames[0], covered(frames[0])):
         exchange(node, messages_of(frame).items())
-    node.wait(lambda: len(markers) == 2)
-    assert all(marker.lifetime.sec >= 2 for marker in markers[0].markers[1:]) and len(markers[0].markers) > 1
-    assert [(marker.action, marker.ns) for marker in markers[1].markers] == [(Marker.DELETEALL, "")]
+    # Markers follow detections, so those of an earlier test's last frame may come first.
+    node.wait(lambda: len(markers) >= 2 and len(markers[-1].markers) == 1)
+    assert all(marker.lifetime.sec >= 2 for marker in markers[-2].markers[1:]) and len(markers[-2].markers) > 1
+    assert [(marker.action, marker.ns) for marker in markers[-1].markers] == [(Marker.DELETEALL, "")]
 
 
 def test_the_cloud_for_rviz_has_the_inputs_points_and_colours(node, frames):

@@ -34,7 +34,7 @@ def assert_same_boxes(actual, expected, tolerance):
 
 @pytest.mark.parametrize("model", ["tr3d-lite", "tr3d-ff-lite"])
 def test_the_shipped_models_find_rendered_furniture(model, rendered_frames):
-    assert score(indoor3d.load(model), rendered_frames) > 70
+    assert score(indoor3d.load(model, score_threshold=0.01), rendered_frames) > 85
 
 
 def test_fusion_uses_the_picture_and_says_so_when_there_is_none(frame):
