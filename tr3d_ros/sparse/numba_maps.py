@@ -56,7 +56,7 @@ def _point_keys(xyz: Array, size: np.float32) -> Array:
 
 
 @njit(inline="always")
-def _slot(table: Array, distinct: Array, key: int) -> int:
+def _slot(table: Array, distinct: Array, key: int) -> np.uint64:
     """Return where `table` has the key's row of `distinct`, or would have it, by open addressing."""
     slot = (np.uint64(key * 0x61C8864680B583EB) >> np.uint64(32)) * np.uint64(len(table)) >> np.uint64(32)  # Fibonacci
     while table[slot] >= 0 and distinct[np.uint32(table[slot])] != key:
