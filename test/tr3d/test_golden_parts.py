@@ -72,7 +72,8 @@ def test_focal_loss(reference):
 def test_decoding_and_nms(reference, kind):
     golden = {key.removeprefix(f"post_{kind}_"): value for key, value in tensors(reference / "box_ops.npz").items()}
     config = Tr3dConfig(classes={str(index): 0 for index in range(golden["cls"].shape[1])})
-    boxes = select_boxes(Predictions(golden["locations"], None, None, golden["reg"], golden["cls"]), config)
+    scenes = torch.zeros(len(golden["cls"]))
+    boxes = select_boxes(Predictions(golden["locations"], scenes, None, golden["reg"], golden["cls"]), config)
     assert list(map(int, boxes.classes)) == golden["labels"].tolist()
     close(torch.from_numpy(boxes.upright()), golden["boxes"], atol=1e-3)
     close(torch.from_numpy(boxes.scores), golden["scores"], atol=1e-5)
